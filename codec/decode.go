@@ -1,0 +1,169 @@
+package codec
+
+import (
+	"bytes"
+	"slices"
+	"unicode/utf8"
+)
+
+const (
+	// blockSize is the number of stored bytes that are decoded at a time.
+	blockSize = 32 << 10
+	// lookahead bounds how far past a character the decoder looks.
+	lookahead = mixedWindow + 2*utf8.UTFMax
+)
+
+// A lineState is what the decoder remembers within a line. Every line starts at 0.
+type lineState uint8
+
+// A decoder turns stored bytes into the view, one stretch after another.
+//
+// Its methods take src and a limit, decode the characters that start before the
+// limit, and return how many bytes those took. src must reach lookahead bytes
+// past the limit, or to the end of a line or of the file.
+type decoder struct {
+	Form
+	state lineState
+}
+
+// A sink takes decoded text, or only counts it.
+type sink struct {
+	text     []byte
+	size     int
+	counting bool
+}
+
+func (s *sink) put(r rune) {
+	if s.counting {
+		s.size += utf8.RuneLen(r)
+	} else {
+		s.text = utf8.AppendRune(s.text, r)
+	}
+}
+
+// Decode returns the view of stored. It is always valid UTF-8.
+func (f Form) Decode(stored []byte) []byte {
+	// A guess is cheaper than a second pass, unless it wastes much memory.
+	size := len(stored) + len(stored)/2
+	if len(stored) > 32*blockSize {
+		size = int(f.Size(stored))
+	}
+	return f.AppendDecode(make([]byte, 0, size+4*wordSize), stored)
+}
+
+// AppendDecode appends the view of stored to dst. It may overwrite all of dst's
+// spare capacity.
+func (f Form) AppendDecode(dst, stored []byte) []byte {
+	d, out := decoder{Form: f}, sink{text: dst}
+	d.start(&out, stored, len(stored))
+	return out.text
+}
+
+// Size returns the length of the view of stored.
+func (f Form) Size(stored []byte) int64 {
+	d, out := decoder{Form: f}, sink{counting: true}
+	d.start(&out, stored, len(stored))
+	return int64(out.size)
+}
+
+// start is next for the first stretch of a file, where the BOM and the
+// declarations are. If the form has either, the limit must reach blockSize or the
+// end of the file.
+func (d *decoder) start(out *sink, src []byte, limit int) int {
+	i := len(src) - len(bytes.TrimPrefix(src, d.bom()))
+	if d.declares() {
+		head := sink{text: make([]byte, 0, min(2*len(src), 2*HeadSize))}
+		for end := min(limit, blockSize); i < end && len(head.text) < HeadSize; {
+			i += d.next(&head, src[i:], min(end-i, HeadSize/2))
+		}
+		text := d.conceal(head.text)
+		if out.counting {
+			out.size += len(text)
+		} else {
+			out.text = append(out.text, text...)
+		}
+	}
+	return i + d.next(out, src[i:], limit-i)
+}
+
+// next decodes a stretch after the first.
+func (d *decoder) next(out *sink, src []byte, limit int) int {
+	from, i := len(out.text), 0
+	for i < limit {
+		// Working in blocks keeps the passes over each within the cache.
+		n := min(limit-i, blockSize)
+		switch {
+		case d.Encoding == ISO2022JP:
+			i += d.iso2022JP(out, src[i:], n)
+		case d.mixed():
+			i += d.mixedLines(out, src[i:], n)
+		default:
+			i += d.Encoding.decode(out, src[i:], n, d.EOL == CRLF)
+		}
+	}
+	if d.EOL == CR {
+		for k, b := range out.text[from:] {
+			if b == '\r' {
+				out.text[from+k] = '\n'
+			}
+		}
+	}
+	return i
+}
+
+// skip returns the first character boundary at which the view of src has reached
+// n bytes, as an offset in src and one in the view.
+func (d *decoder) skip(src []byte, n int) (stored, view int) {
+	out := sink{counting: true}
+	for out.size < n && stored < len(src) {
+		// No byte shows as more than UTFMax bytes, so this cannot overshoot.
+		safe := (n-out.size)/utf8.UTFMax - utf8.UTFMax
+		stored += d.next(&out, src[stored:], min(max(safe, 1), len(src)-stored))
+	}
+	return stored, out.size
+}
+
+func (e *Encoding) decode(out *sink, src []byte, limit int, crlf bool) int {
+	s, i := e.scheme(), 0
+	for i < limit {
+		var made, used int
+		if out.counting {
+			made, used = s.sizeRun(src[i:limit], crlf)
+			out.size += made
+		} else {
+			text := slices.Grow(out.text, 1)
+			made, used = s.decodeRun(text[len(text):cap(text)], src[i:limit], crlf)
+			out.text = text[:len(text)+made]
+		}
+		if i += used; i < limit {
+			i += e.decodeChar(out, src[i:], crlf)
+		}
+	}
+	return i
+}
+
+// decodeChar decodes one character, CRLF or damaged code unit, and returns its size.
+func (e *Encoding) decodeChar(out *sink, p []byte, crlf bool) int {
+	r, size := e.DecodeRune(p)
+	if _, escaped := Unescape(r); escaped {
+		size = min(e.unit, len(p))
+		for _, b := range p[:size] {
+			out.put(Escape(b))
+		}
+		return size
+	}
+	if r == '\r' && crlf {
+		if next, n := e.DecodeRune(p[size:]); next == '\n' {
+			r, size = next, size+n
+		}
+	}
+	out.put(r)
+	if e == Big5HKSCS {
+		for _, c := range composedCodes {
+			if codeOf(p[:size]) == c.code {
+				out.put(c.accent)
+			}
+		}
+	}
+	return size
+}

@@ -1,0 +1,133 @@
+package detect
+
+import (
+	"unicode/utf8"
+
+	"github.com/utf8fs/utf8fs/codec"
+)
+
+const (
+	// No legacy text is valid UTF-8 by accident for so many distinct bytes.
+	beyondAccident = 32
+
+	// A reading is certain when all others cost this much more.
+	certainLead = 20 * bit
+
+	// A piece of a legacy file is real UTF-8 when that reading is this much cheaper.
+	mixedLead = 5 * bit
+)
+
+// evidence sums up a finished examination.
+func (x *examination) evidence() Evidence {
+	e := Evidence{endings: x.endings, unicode: x.unicode, bom: x.bom, validUTF8: !x.legacy && !x.isWide()}
+	switch {
+	case x.binary:
+	case x.isWide():
+		e.kind, e.badUnicode = unicodeText, x.badUnits > 0
+	case x.bom:
+		e.kind, e.badUnicode = unicodeText, x.legacy
+	case x.legacy:
+		x.weighLegacy(&e)
+	case x.utf8Bytes > 0:
+		x.weighUTF8(&e)
+	case x.jis:
+		e.kind, e.unicode = jisText, codec.ISO2022JP
+	default:
+		e.kind, e.empty = asciiText, x.size == 0
+	}
+	if x.binary || tooManyControls(x.controls, x.headSize, x.legacy, x.contest != nil && x.legacy && x.contest.garbled()) {
+		return Evidence{kind: binaryData}
+	}
+	return e
+}
+
+// weighUTF8 asks whether a file that is valid UTF-8 is so by accident.
+func (x *examination) weighUTF8(e *Evidence) {
+	e.kind, e.unicode = unicodeText, codec.UTF8
+	if x.utf8Text.highBytes >= beyondAccident {
+		return
+	}
+	x.contest = newContest()
+	x.countExcerptAsLegacy()
+	doubtful := *e
+	doubtful.kind, doubtful.unicode = eightBitText, nil
+	x.notePrices(&doubtful)
+	if doubtful.lead(idUTF8) < certainLead {
+		*e = doubtful
+	}
+}
+
+// weighLegacy prices a file that is not valid UTF-8.
+func (x *examination) weighLegacy(e *Evidence) {
+	e.kind = eightBitText
+	if e.mixed = x.holdsRealUTF8(); e.mixed {
+		x.tallies[idUTF8].good += x.utf8Bytes / utf8.UTFMax
+	} else {
+		x.countExcerptAsLegacy()
+	}
+	x.notePrices(e)
+	e.garbled = x.contest.garbled()
+	e.hear(x.witness)
+}
+
+// holdsRealUTF8 reports whether the valid lines of a legacy file are meant as UTF-8.
+func (x *examination) holdsRealUTF8() bool {
+	forUTF8, against := 0, 0
+	for p := range pieces(x.utf8Text.text) {
+		legacy := unpriced
+		for c := range (x.contest.alive &^ only(idUTF8)).all() {
+			legacy = min(legacy, readers()[c].cheapest(p)+int(x.contest.prices()[c]))
+		}
+		if readers()[idUTF8].cheapest(p)+mixedLead <= legacy {
+			forUTF8 += p.highBytes()
+		} else {
+			against += p.highBytes()
+		}
+	}
+	return forUTF8 > against/4
+}
+
+func (x *examination) countExcerptAsLegacy() {
+	text := x.utf8Text.text
+	lines := highLines(nil, text, func([]byte) bool { return true })
+	x.high.add(text)
+	x.tallies.count(text, lines, everyCandidate)
+	x.contest.addLines(text, lines)
+}
+
+// notePrices records the contest, and rules candidates out by their structure.
+func (x *examination) notePrices(e *Evidence) {
+	e.prices, e.high, e.possible = x.contest.prices(), x.high, everyCandidate
+	for c := range multiByte.all() {
+		t := x.tallies[c]
+		if t.bad > 0 {
+			e.damaged |= only(c)
+		}
+		if t.fits() {
+			e.fitting |= only(c)
+		}
+		if t.bad <= 1 {
+			e.nearlyWhole |= only(c)
+		}
+		if t.bad > t.good || c == idUTF8 && t.bad*2 > t.good {
+			e.possible &^= only(c)
+		}
+	}
+	for c := range extensions.all() {
+		base, extension := x.tallies[c-1], x.tallies[c]
+		if needed(base, extension) {
+			e.extended |= only(c)
+			e.prices[c] = min(e.prices[c], e.prices[c-1])
+			e.possible &^= only(c - 1)
+		} else {
+			e.prices[c] = e.prices[c-1]
+		}
+	}
+}
+
+// needed reports whether an extension explains what its base cannot. Codes that
+// it explains among other damage are more likely damage too.
+func needed(base, extension tally) bool {
+	explained := base.bad + base.private - extension.bad - extension.private
+	return explained > 0 && explained > 4*(extension.bad+extension.private)
+}

@@ -1,0 +1,159 @@
+package detect
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+)
+
+const (
+	unpriced = math.MaxInt32
+
+	// A piece can set a tongue back by only so much, so that a few foreign or
+	// damaged bytes do not outweigh the rest of a file.
+	worstLoss        = 24 * bit
+	worstLossPerByte = 3 * bit / 2
+
+	// dropOut is how far behind the leader a tongue is given up.
+	dropOut = 72 * bit
+
+	// pieceBudget bounds the pieces that are priced, beyond those that hold a
+	// byte not yet seen.
+	pieceBudget = 96
+)
+
+// A contest prices pieces in every tongue that can still win.
+type contest struct {
+	alive   set
+	tongues [candidateCount]uint32 // the live ones of each candidate
+	loss    [mostTongues]int32     // against the best tongue of each piece
+
+	keys      []uint64 // of the pieces so far: a repeat is no news
+	seen      byteSet
+	highBytes int
+	price     int // of the best tongue of each piece
+}
+
+func newContest() *contest {
+	c := &contest{alive: everyCandidate, keys: make([]uint64, 0, pieceBudget)}
+	for i := range readers() {
+		r := &readers()[i]
+		c.tongues[i] = 1<<len(r.tongues) - 1
+		for j, t := range r.tongues {
+			c.loss[r.first+j] = int32(t.rarity)
+		}
+	}
+	return c
+}
+
+// settled reports whether one encoding is left, its extension aside.
+func (c *contest) settled() bool {
+	bases := c.alive&^extensions | (c.alive&extensions)>>1
+	return bases&(bases-1) == 0
+}
+
+// done reports whether more pieces of the usual kind would change nothing.
+func (c *contest) done() bool { return c.settled() || len(c.keys) >= pieceBudget }
+
+func (c *contest) add(p piece) {
+	key := p.key()
+	if slices.Contains(c.keys, key) {
+		return
+	}
+	c.keys = append(c.keys, key)
+	c.seen.add(p.text[:p.size])
+
+	var (
+		prices [mostTongues]int32
+		text   reading
+	)
+	all, best := readers(), int32(unpriced)
+	for i := range c.alive.all() {
+		r := &all[i]
+		r.read(p, &text)
+		for live := c.tongues[i]; live != 0; live &= live - 1 {
+			j := bits.TrailingZeros32(live)
+			price := int32(text.price + r.tongues[j].model.Price(text.letters[:text.count]))
+			prices[r.first+j], best = price, min(best, price)
+		}
+	}
+	high := p.highBytes()
+	c.highBytes += high
+	c.price += int(best)
+
+	limit, lead := int32(worstLoss+worstLossPerByte*high), int32(unpriced)
+	for i := range c.alive.all() {
+		for live := c.tongues[i]; live != 0; live &= live - 1 {
+			t := all[i].first + bits.TrailingZeros32(live)
+			c.loss[t] += min(prices[t]-best, limit)
+			lead = min(lead, c.loss[t])
+		}
+	}
+	c.drop(lead)
+}
+
+// drop gives up the tongues that are far behind, and makes the losses of the
+// rest relative to the leader's.
+func (c *contest) drop(lead int32) {
+	for i := range c.alive.all() {
+		first := readers()[i].first
+		for live := c.tongues[i]; live != 0; live &= live - 1 {
+			j := bits.TrailingZeros32(live)
+			if c.loss[first+j] -= lead; c.loss[first+j] > dropOut {
+				c.tongues[i] &^= 1 << j
+			}
+		}
+		if c.tongues[i] == 0 {
+			c.alive &^= only(i)
+		}
+	}
+}
+
+// addLines prices lines from all over the list until the contest is done.
+func (c *contest) addLines(block []byte, lines []span) {
+	width := bits.Len(uint(len(lines)))
+	for i := range uint(1) << width {
+		// Counting with the bits reversed visits the middle, the quarters, the eighths.
+		n := int(bits.Reverse(i) >> (bits.UintSize - width))
+		if n >= len(lines) {
+			continue
+		}
+		for p := range pieces(lines[n].of(block)) {
+			if c.done() {
+				return
+			}
+			c.add(p)
+		}
+	}
+}
+
+// addRareBytes prices a piece for each byte that no piece has held so far. Close
+// relatives, such as Windows-1250 and ISO-8859-2, differ in only a few.
+func (c *contest) addRareBytes(block []byte, lines []span, present byteSet) {
+	for _, line := range lines {
+		if c.settled() || c.alive&^multiByte == 0 || present.within(c.seen) {
+			return
+		}
+		for p := range pieces(line.of(block)) {
+			var held byteSet
+			if held.add(p.text[:p.size]); !held.within(c.seen) {
+				c.add(p)
+			}
+		}
+	}
+}
+
+// prices returns each candidate's price over that of the best.
+func (c *contest) prices() (prices [candidateCount]uint16) {
+	for i := range prices {
+		r := &readers()[i]
+		prices[i] = uint16(slices.Min(c.loss[r.first : r.first+len(r.tongues)]))
+	}
+	return prices
+}
+
+// garbled reports whether even the best reading is unlike text.
+func (c *contest) garbled() bool {
+	const allowance, perByte = 24 * bit, 8 * bit
+	return c.price > allowance+perByte*c.highBytes
+}

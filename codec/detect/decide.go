@@ -1,0 +1,170 @@
+package detect
+
+import "github.com/utf8fs/utf8fs/codec"
+
+// A Basis is what decided a file's encoding.
+type Basis string
+
+// The bases, strongest first. Pins and saved forms are the caller's to know.
+const (
+	ByPin         Basis = "pin"
+	BySaved       Basis = "saved"
+	ByBOM         Basis = "bom"
+	ByUTF8        Basis = "utf8"
+	ByRule        Basis = "rule"
+	ByDeclaration Basis = "declaration"
+	ByFlag        Basis = "flag"
+	ByStatistics  Basis = "statistics"
+	ByNeighbours  Basis = "neighbours"
+	Undecided     Basis = "undecided"
+)
+
+// Hints are what is known of a file from outside its bytes.
+type Hints struct {
+	Rules    []*codec.Encoding // strongest first; the first that fits wins
+	Declared *codec.Encoding   // by the file itself
+	Flag     *codec.Encoding   // by the user, for the whole tree
+	Exclude  []*codec.Encoding // never chosen by statistics or neighbours
+	Guess    bool              // take the best candidate rather than none
+
+	// Neighbours lists the non-ASCII text files nearby, nearest first. It is
+	// called only for a file that does not settle itself, and may be nil.
+	Neighbours func() []Neighbour
+}
+
+// A Verdict is the encoding in which to read a file.
+type Verdict struct {
+	// Encoding is nil for a binary file, and codec.ASCII for one that is ASCII
+	// or undecided.
+	Encoding *codec.Encoding
+	Basis    Basis
+	// Candidates are an undecided file's distinct readings, best first.
+	Candidates []*codec.Encoding
+}
+
+const (
+	// A reading is taken when it is this many times as likely as all others.
+	decisive = 2.5
+	// No neighbours could overturn a reading that is this many times as likely.
+	unshakable = 1 << 14
+	// UTF-8 is clear unless a legacy reading is cheaper by more than this.
+	utf8Allowance = 0 * bit
+	// Without neighbours, valid UTF-8 is given up only for a reading this many times as likely.
+	utf8Benefit = 1 << 14
+
+	mostCandidates = 4
+)
+
+// Decide returns the encoding of the file that gave e. It takes the first of:
+// binary, a BOM, clear UTF-8, a rule that fits, a declaration that fits, the
+// flag, and statistics together with the neighbours.
+func Decide(e Evidence, h Hints) Verdict {
+	switch {
+	case e.kind == binaryData:
+		return Verdict{Basis: ByStatistics}
+	case e.kind == asciiText:
+		return Verdict{Encoding: codec.ASCII, Basis: ByUTF8}
+	case e.bom:
+		return Verdict{Encoding: e.unicode, Basis: ByBOM}
+	case e.clearUTF8():
+		return Verdict{Encoding: codec.UTF8, Basis: ByUTF8}
+	}
+	for _, rule := range h.Rules {
+		if e.Fits(rule) {
+			return Verdict{Encoding: e.widen(rule), Basis: ByRule}
+		}
+	}
+	switch {
+	case h.Declared != nil && e.Fits(h.Declared):
+		return Verdict{Encoding: e.widen(h.Declared), Basis: ByDeclaration}
+	case h.Flag != nil && e.nearlyFits(h.Flag):
+		return Verdict{Encoding: h.Flag, Basis: ByFlag}
+	case e.kind != eightBitText:
+		return Verdict{Encoding: e.unicode, Basis: ByStatistics}
+	}
+	return e.weigh(h)
+}
+
+func (e *Evidence) clearUTF8() bool {
+	return e.unicode == codec.UTF8 || e.kind == eightBitText && e.validUTF8 && e.lead(idUTF8) >= -utf8Allowance
+}
+
+// widen returns enc, or its extension if the file uses that one's extra codes.
+func (e *Evidence) widen(enc *codec.Encoding) *codec.Encoding {
+	if c, ok := idOf(enc); ok && e.extended.has(c+1) && e.damaged.has(c) {
+		return (c + 1).encoding()
+	}
+	return enc
+}
+
+// weigh decides by statistics, and by the neighbours if those leave any doubt.
+func (e *Evidence) weigh(h Hints) Verdict {
+	excluded := setOf(h.Exclude)
+	allowed := e.allowed(excluded)
+	if allowed == 0 {
+		return Verdict{Encoding: codec.ASCII, Basis: Undecided}
+	}
+	prior := worldOdds
+	if e.validUTF8 {
+		prior[idUTF8] *= utf8Benefit
+	}
+	ranking := e.rank(&prior, allowed)
+	alone := e.verdict(ranking, &prior, h.Guess)
+	if h.Neighbours == nil || !e.validUTF8 && e.settles(ranking) {
+		return alone
+	}
+	prior, informed := localOdds(h.Neighbours(), excluded, prior)
+	if !informed {
+		return alone
+	}
+	v := e.verdict(e.rank(&prior, allowed), &prior, h.Guess)
+	if v.Basis != Undecided && v.Encoding != alone.Encoding {
+		v.Basis = ByNeighbours
+	}
+	return v
+}
+
+// settles reports whether neighbours could change neither the reading nor, to
+// any purpose, its name.
+func (e *Evidence) settles(ranking []group) bool {
+	if e.garbled || !leads(ranking, unshakable) {
+		return false
+	}
+	name := ranking[0].name(&worldOdds)
+	for c := range (ranking[0].members &^ only(name)).all() {
+		if !specs[c].variant && worldOdds[c]*likelihood(e.prices[c])*unshakable > ranking[0].odds {
+			return false
+		}
+	}
+	return true
+}
+
+func (e *Evidence) verdict(ranking []group, prior *odds, guess bool) Verdict {
+	best := ranking[0].name(prior)
+	sure := leads(ranking, decisive) && e.credible(ranking[0], prior)
+	switch {
+	case e.validUTF8 && (!sure || best == idUTF8):
+		return Verdict{Encoding: codec.UTF8, Basis: ByUTF8}
+	case sure || guess:
+		return Verdict{Encoding: best.encoding(), Basis: ByStatistics}
+	case e.mixed && e.fitting.has(idUTF8):
+		// Better a few escapes in UTF-8 text than nothing but escapes.
+		return Verdict{Encoding: codec.UTF8, Basis: ByStatistics}
+	}
+	v := Verdict{Encoding: codec.ASCII, Basis: Undecided}
+	for _, g := range ranking[:min(len(ranking), mostCandidates)] {
+		v.Candidates = append(v.Candidates, g.name(prior).encoding())
+	}
+	return v
+}
+
+// credible reports whether a reading is more than the least bad of those allowed.
+func (e *Evidence) credible(g group, prior *odds) bool {
+	for c := range g.members.all() {
+		if e.prices[c] < dropOut {
+			// Odd text needs the neighbours behind it.
+			return !e.garbled || prior[g.name(prior)] > 1
+		}
+	}
+	return false
+}

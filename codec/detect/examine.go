@@ -1,0 +1,236 @@
+package detect
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"runtime"
+	"sync"
+	"unicode/utf8"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/utf8fs/utf8fs/codec"
+)
+
+const (
+	blockSize = 256 << 10
+	seamSize  = 4 << 10 // a block ends at a clean place within so many bytes past its size
+	batchSize = 64      // the blocks that are surveyed side by side before they are added up
+)
+
+// A source returns size bytes from offset, in buf if it has to copy them.
+type source func(buf *workspace, offset int64, size int) ([]byte, error)
+
+// A workspace holds the memory that surveying a block needs.
+type workspace struct {
+	data  []byte
+	lines []span
+}
+
+var workspaces = sync.Pool{New: func() any { return new(workspace) }}
+
+// Examine returns what data says about its own encoding.
+func Examine(data []byte) Evidence {
+	e, _ := examine(int64(len(data)), func(_ *workspace, offset int64, size int) ([]byte, error) {
+		return data[offset:][:size], nil
+	})
+	return e
+}
+
+// ExamineAt is [Examine] for the first size bytes of src. It takes bounded
+// memory, stops once the file proves binary, and may read in parallel.
+func ExamineAt(src io.ReaderAt, size int64) (Evidence, error) {
+	return examine(size, func(w *workspace, offset int64, size int) ([]byte, error) {
+		if cap(w.data) < size {
+			w.data = make([]byte, size)
+		}
+		n, err := src.ReadAt(w.data[:size], offset)
+		if n == size {
+			return w.data[:size], nil
+		}
+		if errors.Is(err, io.EOF) {
+			err = io.ErrUnexpectedEOF
+		}
+		return nil, err
+	})
+}
+
+// An examination is the state of one pass over a file.
+type examination struct {
+	survey
+	read    source
+	size    int64
+	unicode *codec.Encoding // what a BOM or the width of the code units shows
+	bom     bool
+
+	controls, headSize int
+	jis                bool
+	contest            *contest // nil until there is a legacy line
+	witness            []byte   // some of those lines
+}
+
+func examine(size int64, read source) (Evidence, error) {
+	x := examination{read: read, size: size}
+	w := workspaces.Get().(*workspace)
+	defer workspaces.Put(w)
+
+	// One block at a time while statistics have something to learn, then the rest.
+	offset := int64(0)
+	for ; offset < size && !x.binary && x.learning(offset); offset += blockSize {
+		if err := x.study(w, offset); err != nil {
+			return Evidence{}, err
+		}
+	}
+	for ; offset < size && !x.binary; offset += batchSize * blockSize {
+		if err := x.surveyBatch(offset); err != nil {
+			return Evidence{}, err
+		}
+	}
+	return x.evidence(), nil
+}
+
+func (x *examination) isWide() bool { return x.unicode != nil && x.unicode.Unit() > 1 }
+
+func (x *examination) learning(offset int64) bool {
+	const patience = 16 * blockSize // for a file that keeps repeating a few pieces
+	if x.contest == nil {
+		return !x.isWide()
+	}
+	return !x.contest.settled() && offset < patience
+}
+
+// study surveys the block at offset and prices its text.
+func (x *examination) study(w *workspace, offset int64) error {
+	data, err := x.fetch(w, offset)
+	if err != nil {
+		return err
+	}
+	if offset == 0 {
+		if x.lookAtHead(data[:min(len(data), headSize)]); x.binary {
+			return nil
+		}
+	}
+	block := x.trim(data, offset)
+	var s survey
+	x.surveyBlock(&s, w, block, everyCandidate)
+	x.merge(&s)
+	switch {
+	case x.binary || x.isWide():
+	case s.legacy:
+		if x.contest == nil {
+			x.contest = newContest()
+		}
+		x.contest.addLines(block, w.lines)
+		x.contest.addRareBytes(block, w.lines, s.high)
+		if x.witness == nil && !x.contest.settled() {
+			x.witness = testimony(block, w.lines)
+		}
+	case !x.jis:
+		x.jis = isISO2022JP(block)
+	}
+	return nil
+}
+
+func (x *examination) lookAtHead(head []byte) {
+	if x.unicode, x.bom = wideEncoding(head); x.unicode != nil {
+		return
+	}
+	if bytes.HasPrefix(head, utf8BOM) {
+		x.unicode, x.bom = codec.UTF8, true
+	}
+	if x.binary = bytes.IndexByte(head, 0) >= 0 || hasSignature(head); !x.binary {
+		x.controls, x.headSize = countControls(head), len(head)
+	}
+}
+
+func (x *examination) surveyBlock(s *survey, w *workspace, block []byte, follow set) {
+	if x.isWide() {
+		s.wide(x.unicode, block)
+	} else {
+		w.lines = s.narrow(block, follow, w.lines[:0])
+	}
+}
+
+// surveyBatch surveys the blocks from offset on, for the candidates that are left.
+func (x *examination) surveyBatch(offset int64) error {
+	var follow set
+	if x.contest != nil {
+		alive := x.contest.alive
+		follow = alive | (alive&extensions)>>1 | (alive<<1)&extensions
+	}
+	surveys := make([]survey, min(batchSize, (x.size-offset+blockSize-1)/blockSize))
+	var group errgroup.Group
+	group.SetLimit(min(runtime.GOMAXPROCS(0), 8))
+	for i := range surveys {
+		group.Go(func() error {
+			w := workspaces.Get().(*workspace)
+			defer workspaces.Put(w)
+			at := offset + int64(i)*blockSize
+			data, err := x.fetch(w, at)
+			if err == nil {
+				x.surveyBlock(&surveys[i], w, x.trim(data, at), follow)
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	for i := range surveys {
+		x.merge(&surveys[i])
+	}
+	return nil
+}
+
+// fetch reads the block at offset with the seam after it.
+func (x *examination) fetch(w *workspace, offset int64) ([]byte, error) {
+	return x.read(w, offset, int(min(x.size-offset, blockSize+seamSize)))
+}
+
+// trim moves both ends of a fetched block forward to a clean place. Two blocks
+// see the same seam between them, so they agree on it.
+func (x *examination) trim(data []byte, offset int64) []byte {
+	start, end := 0, len(data)
+	if offset > 0 {
+		start = x.cleanPlace(data[:min(len(data), seamSize)])
+	}
+	if len(data) > blockSize {
+		end = blockSize + x.cleanPlace(data[blockSize:])
+	}
+	return data[start:end]
+}
+
+// cleanPlace returns a place in seam that is inside no character and no CRLF.
+func (x *examination) cleanPlace(seam []byte) int {
+	if len(seam) < seamSize {
+		return len(seam) // the end of the file
+	}
+	if x.isWide() {
+		for i, unit := 0, x.unicode.Unit(); i < len(seam); i += unit {
+			if r := unitAt(x.unicode, seam[i:]); r != '\n' && (r < 0xDC00 || r > 0xDFFF) {
+				return i
+			}
+		}
+		return len(seam)
+	}
+	if i := bytes.IndexByte(seam, '\n'); i >= 0 {
+		return i + 1
+	}
+	for i, b := range seam {
+		if b < '0' { // never a trail byte
+			return i
+		}
+	}
+	// One long run. Unless it is UTF-8, the best bet is that it began at an even offset.
+	for i := range utf8.UTFMax {
+		end := len(seam) - 1
+		for end > len(seam)-utf8.UTFMax && !utf8.RuneStart(seam[end]) {
+			end--
+		}
+		if utf8.Valid(seam[i:end]) {
+			return i
+		}
+	}
+	return 0
+}

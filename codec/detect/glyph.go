@@ -1,0 +1,221 @@
+package detect
+
+import (
+	"strings"
+	"sync"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/utf8fs/utf8fs/codec"
+	"github.com/utf8fs/utf8fs/codec/detect/language"
+)
+
+// A glyph is a character as the pricing sees it.
+type glyph struct {
+	r      rune
+	letter language.Letter
+	shape  shape
+	habit  habit // of a symbol
+	price  uint8 // of a symbol, in bits
+}
+
+// A shape is the sort of a character.
+type shape uint8
+
+const (
+	space shape = iota
+	digit
+	punct
+	lower
+	upper
+	caseless
+	ideograph // CJK text, which puts no spaces around symbols
+	symbol    // anything else outside ASCII
+)
+
+// A habit says what a symbol usually stands next to.
+type habit uint8
+
+const (
+	apart habit = iota
+	apostrophe
+	opening
+	closing
+	quote
+	dash
+	degree
+	power
+	unitPrefix
+	numeric
+	drawing
+	anywhere
+)
+
+// A side prices a symbol's neighbour, in bits.
+type side struct{ space, digit, punct, letter, symbol int8 }
+
+func (s side) price(next shape) int {
+	switch next {
+	case space:
+		return int(s.space) * bit
+	case digit:
+		return int(s.digit) * bit
+	case punct:
+		return int(s.punct) * bit
+	case symbol:
+		return int(s.symbol) * bit
+	case ideograph:
+		return 0
+	default:
+		return int(s.letter) * bit
+	}
+}
+
+var habits = [...]struct{ before, after side }{
+	apart:      {side{-1, 1, 0, 5, 2}, side{-1, 0, 1, 4, 1}},
+	apostrophe: {side{3, 1, 2, -1, 3}, side{1, 2, 1, -1, 2}},
+	opening:    {side{-1, 4, 0, 6, 2}, side{2, 0, 1, 0, 2}},
+	closing:    {side{2, 0, 0, 0, 2}, side{-1, 4, 0, 6, 2}},
+	quote:      {side{-1, 1, 0, 2, 2}, side{0, 0, 0, 1, 1}},
+	dash:       {side{-1, 0, 1, 2, 2}, side{-1, 0, 1, 2, 1}},
+	degree:     {side{2, -3, 1, 2, 3}, side{-1, 0, 0, 3, 2}},
+	power:      {side{4, -1, 1, 1, 3}, side{-1, 3, -1, 7, 2}},
+	unitPrefix: {side{0, -2, 0, 6, 3}, side{2, 4, 2, -1, 3}},
+	numeric:    {side{0, -2, 0, 5, 2}, side{0, -2, 0, 4, 2}},
+	drawing:    {side{-1, 2, 0, 5, 1}, side{-1, 2, 0, 5, 1}},
+	anywhere:   {},
+}
+
+// The prices of characters that no text should hold, in bits.
+const (
+	badBytePrice    = 16
+	privateUsePrice = 24
+	unassignedPrice = 28
+)
+
+// symbols prices the symbols of source code and plain text, in bits. They are
+// set by hand because translations use symbols in quite another way.
+var symbols = sync.OnceValue(func() map[rune]glyph {
+	table := map[rune]glyph{}
+	for _, group := range []struct {
+		runes string
+		habit habit
+		price uint8
+	}{
+		{"’", apostrophe, 4}, {"´", apostrophe, 7},
+		{"“", quote, 5}, {"«»", quote, 6}, {"‹›", quote, 12},
+		{"‘„", opening, 7}, {"¿¡", opening, 8}, {"‚", opening, 12},
+		{"”", closing, 5}, {"…®", closing, 6}, {"™", closing, 7},
+		{"–", dash, 5}, {"—", dash, 6}, {"\u00a0", dash, 6}, {"·―", dash, 8}, {"\u00ad", dash, 11},
+		{"©", apart, 5}, {"•", apart, 7}, {"§№→※", apart, 8}, {"←↑↓●○◆◇□★☆▲△▼▽◎√", apart, 9},
+		{"°", degree, 5}, {"º", degree, 7}, {"ª℃", degree, 8},
+		{"²", power, 7}, {"³", power, 9}, {"¹", power, 11},
+		{"µ", unitPrefix, 6},
+		{"€", numeric, 6}, {"£±×", numeric, 7}, {"½", numeric, 9}, {"¥¢÷¼¾‰≤≥", numeric, 11},
+		{"─│═║█■", drawing, 7}, {"┌┐└┘├┤┬┴┼╔╗╚╝╠╣╦╩╬░▒▓▄▀━┃", drawing, 9},
+		{"\ufffd\ufeff", anywhere, 9},
+	} {
+		for _, r := range group.runes {
+			table[r] = glyph{r: r, shape: symbol, habit: group.habit, price: group.price}
+		}
+	}
+	return table
+})
+
+var asciiGlyphs = func() (table [utf8.RuneSelf]glyph) {
+	for i := range table {
+		r := rune(i)
+		g := glyph{r: r, letter: language.Fold(r), shape: punct}
+		switch {
+		case r <= ' ':
+			g.shape = space
+		case unicode.IsDigit(r):
+			g.shape = digit
+		case unicode.IsLower(r):
+			g.shape = lower
+		case unicode.IsUpper(r):
+			g.shape = upper
+		}
+		table[i] = g
+	}
+	return table
+}()
+
+func glyphOf(r rune) glyph {
+	switch {
+	case r < utf8.RuneSelf:
+		return asciiGlyphs[r]
+	case r >= 0x4E00 && r <= 0x9FFF, r >= 0xAC00 && r <= 0xD7A3, r >= 0x3000 && r <= 0x30FF:
+		return glyph{r: r, letter: language.Letter(r), shape: ideograph}
+	case isBad(r):
+		return glyph{r: r, shape: symbol, habit: anywhere, price: badBytePrice}
+	case isPrivate(r):
+		return glyph{r: r, shape: symbol, habit: anywhere, price: privateUsePrice}
+	}
+	g := glyph{r: r, letter: language.Fold(r)}
+	switch {
+	case g.letter == language.Gap:
+		return symbolGlyph(r)
+	case g.letter >= language.FirstCJK:
+		g.shape = ideograph
+	case unicode.IsUpper(r):
+		g.shape = upper
+	case unicode.IsLower(r) && r != 'ß': // ß also stands among capitals
+		g.shape = lower
+	default:
+		g.shape = caseless
+	}
+	return g
+}
+
+func symbolGlyph(r rune) glyph {
+	if g, ok := symbols()[r]; ok {
+		return g
+	}
+	g := glyph{r: r, shape: symbol, habit: apart, price: 13}
+	switch {
+	case isDrawing(r):
+		g.habit, g.price = drawing, 11
+	case r > 0xFFFF && unicode.IsLetter(r):
+		g.habit, g.price = anywhere, 22
+	case !unicode.IsGraphic(r) && !unicode.Is(unicode.Cf, r) && (r < 0x1F000 || r > 0x1FAFF): // emoji outrun Go's tables
+		g.habit, g.price = anywhere, unassignedPrice
+	}
+	return g
+}
+
+// isBad reports whether r stands for a byte that does not decode, or is a C1
+// control, which no text holds on purpose.
+func isBad(r rune) bool {
+	_, escaped := codec.Unescape(r)
+	return escaped || r >= 0x80 && r < 0xA0
+}
+
+func isPrivate(r rune) bool { return r >= 0xE000 && r <= 0xF8FF }
+
+func isDrawing(r rune) bool { return r >= 0x2500 && r <= 0x259F }
+
+// strokes says how a drawing character meets what is to its left and its right.
+var strokes = func() (table [0xA0]struct{ left, right uint8 }) {
+	for i, kind := range []struct{ left, right string }{
+		{"─┐┘┤┬┴┼╖╜╢╥╨╫╮╯", "─┌└├┬┴┼╓╙╟╥╨╫╭╰"},
+		{"═╗╝╣╦╩╬╕╛╡╤╧╪", "═╔╚╠╦╩╬╒╘╞╤╧╪"},
+		{"━┓┛┫┳┻╋", "━┏┗┣┳┻╋"},
+		{"█▄▀▌▐░▒▓▁▂▃▅▆▇▉▊▋▍▎▏", "█▄▀▌▐░▒▓▁▂▃▅▆▇▉▊▋▍▎▏"},
+	} {
+		for j := range table {
+			if strings.ContainsRune(kind.left, rune(0x2500+j)) {
+				table[j].left = uint8(i + 1)
+			}
+			if strings.ContainsRune(kind.right, rune(0x2500+j)) {
+				table[j].right = uint8(i + 1)
+			}
+		}
+	}
+	return table
+}()
+
+// joins reports whether b carries on the line or the shading of a.
+func joins(a, b rune) bool {
+	return isDrawing(a) && isDrawing(b) && strokes[a-0x2500].right != 0 && strokes[a-0x2500].right == strokes[b-0x2500].left
+}

@@ -1,0 +1,178 @@
+package detect
+
+import (
+	"encoding/binary"
+	"iter"
+	"unicode/utf8"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/utf8fs/utf8fs/codec/detect/language"
+)
+
+// A piece is a stretch of non-ASCII text with a character of context on each
+// side. It begins on a character boundary in every candidate encoding.
+type piece struct {
+	before byte
+	text   []byte // from the first high byte to the end of the line
+	size   int    // the characters that start in text[:size] are the piece
+}
+
+const (
+	wordyPiece   = 16 // a piece this long ends at the next space
+	longestPiece = 40
+)
+
+// nextHigh returns the index of the first byte over 7F in p[i:], or len(p).
+func nextHigh(p []byte, i int) int {
+	const highBits = 0x8080808080808080
+	word := binary.LittleEndian.Uint64
+	for ; i+32 <= len(p); i += 32 {
+		q := p[i : i+32]
+		if (word(q)|word(q[8:])|word(q[16:])|word(q[24:]))&highBits != 0 {
+			break
+		}
+	}
+	for ; i+8 <= len(p) && word(p[i:])&highBits == 0; i += 8 {
+	}
+	for ; i < len(p) && p[i] < utf8.RuneSelf; i++ {
+	}
+	return i
+}
+
+// pieces cuts text into pieces. Of a long run without spaces, it yields the start.
+func pieces(text []byte) iter.Seq[piece] {
+	return func(yield func(piece) bool) {
+		for start := nextHigh(text, 0); start < len(text); {
+			end := pieceEnd(text, start)
+			p := piece{before: ' ', text: text[start:], size: min(end-start, longestPiece)}
+			// The n of \n is no letter.
+			if start > 0 && (start < 2 || text[start-2] != '\\') {
+				p.before = text[start-1]
+			}
+			if !yield(p) {
+				return
+			}
+			start = nextHigh(text, end)
+		}
+	}
+}
+
+// pieceEnd finds the second ASCII byte in a row, since the first may be a trail
+// byte, or a byte that is never a trail byte.
+func pieceEnd(text []byte, start int) int {
+	for i := start + 1; i < len(text); i++ {
+		b := text[i]
+		if b < utf8.RuneSelf && (text[i-1] < utf8.RuneSelf || b < ' ' || b == ' ' && i-start >= wordyPiece) {
+			return i + 1
+		}
+	}
+	return len(text)
+}
+
+// key tells pieces apart.
+func (p piece) key() uint64 { return xxh3.Hash(p.text[:p.size]) + uint64(p.before) }
+
+// highBytes counts the piece's bytes over 7F.
+func (p piece) highBytes() int {
+	n := 0
+	for _, b := range p.text[:p.size] {
+		n += int(b >> 7)
+	}
+	return n
+}
+
+// A reading is a piece as one encoding shows it.
+type reading struct {
+	letters [longestPiece + 2]language.Letter
+	count   int
+	price   int // of all that does not depend on the language: case, symbols, damage
+}
+
+// The prices of case, of repeats and of the ASCII that a character swallows.
+const (
+	capitalPrice      = 2 * bit
+	innerCapitalPrice = 7 * bit // a capital after a small letter
+	innerSmallPrice   = 5 * bit // a small letter after two capitals
+	repeatPrice       = 1 * bit
+	joinPrice         = 4 * bit
+	asciiTrailRefund  = 6 * bit // what other readings pay for that byte as ASCII
+)
+
+func (r *reader) read(p piece, out *reading) {
+	previous := asciiGlyphs[p.before]
+	out.letters[0], out.count, out.price = previous.letter, 1, 0
+	capitals := 0
+	if previous.shape == upper {
+		capitals = 1
+	}
+	for i := 0; i < p.size; {
+		var g glyph
+		if r.bytes != nil {
+			g = r.bytes[p.text[i]]
+			i++
+		} else {
+			char, size := r.enc.DecodeRune(p.text[i:])
+			g = glyphOf(char)
+			i += size
+			if size > 1 && p.text[i-1] < utf8.RuneSelf {
+				out.price -= asciiTrailRefund * size / 2
+			}
+		}
+		if g.r|previous.r >= utf8.RuneSelf {
+			out.price += stepPrice(&previous, &g, capitals)
+		}
+		if capitals++; g.shape != upper {
+			capitals = 0
+		}
+		out.letters[out.count] = g.letter
+		out.count++
+		previous = g
+	}
+	if p.size == len(p.text) { // The end of the line closes the word.
+		out.price += stepPrice(&previous, &asciiGlyphs[' '], capitals)
+		out.letters[out.count] = language.Gap
+		out.count++
+	}
+}
+
+// stepPrice prices b after a, which ends a row of so many capitals.
+func stepPrice(a, b *glyph, capitals int) int {
+	price := 0
+	if a.shape == symbol {
+		switch {
+		case a.r == b.r && a.price < badBytePrice:
+			return repeatPrice
+		case joins(a.r, b.r):
+			return joinPrice
+		}
+		price = habits[a.habit].after.price(b.shape)
+	}
+	switch b.shape {
+	case symbol:
+		price += int(b.price)*bit + habits[b.habit].before.price(a.shape)
+	case upper:
+		if a.shape == lower {
+			price += innerCapitalPrice
+		} else if capitals < 2 && (capitals == 1 || b.r >= utf8.RuneSelf) {
+			price += capitalPrice
+		}
+	case lower:
+		if capitals >= 2 {
+			price += innerSmallPrice
+		}
+	default:
+	}
+	return price
+}
+
+// cheapest returns the price of p in the language that suits it best.
+func (r *reader) cheapest(p piece) int {
+	var text reading
+	r.read(p, &text)
+	best := unpriced
+	for _, t := range r.tongues {
+		best = min(best, t.rarity+t.model.Price(text.letters[:text.count]))
+	}
+	return text.price + best
+}

@@ -1,0 +1,135 @@
+package detect
+
+import (
+	"bytes"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/utf8fs/utf8fs/codec"
+)
+
+// A span is a line of a block, from just before its first non-ASCII byte.
+type span struct{ start, end int32 }
+
+func (s span) of(block []byte) []byte { return block[s.start:s.end] }
+
+// highLines appends the lines of block that are not ASCII and that keep accepts.
+func highLines(lines []span, block []byte, keep func(line []byte) bool) []span {
+	for start := 0; ; {
+		high := nextHigh(block, start)
+		if high == len(block) {
+			return lines
+		}
+		end := len(block)
+		if n := bytes.IndexByte(block[high:], '\n'); n >= 0 {
+			end = high + n
+		}
+		if line := (span{int32(max(start, high-2)), int32(end)}); keep(line.of(block)) {
+			lines = append(lines, line)
+		}
+		start = end
+	}
+}
+
+// A survey is what some blocks of a file hold. Surveys of blocks add up.
+type survey struct {
+	binary  bool
+	endings codec.Endings
+
+	// Of the lines that are not valid UTF-8:
+	legacy  bool
+	high    byteSet
+	tallies tallies
+
+	// Of those that are, by design or by accident:
+	utf8Bytes int64
+	utf8Text  excerpt
+
+	// Of UTF-16 and UTF-32:
+	units, badUnits, nulUnits int64
+}
+
+func (s *survey) merge(t *survey) {
+	s.binary, s.legacy = s.binary || t.binary, s.legacy || t.legacy
+	s.endings.LF += t.endings.LF
+	s.endings.CRLF += t.endings.CRLF
+	s.endings.CR += t.endings.CR
+	s.high[0], s.high[1] = s.high[0]|t.high[0], s.high[1]|t.high[1]
+	for c := range s.tallies {
+		s.tallies[c].merge(t.tallies[c])
+	}
+	s.utf8Bytes += t.utf8Bytes
+	s.utf8Text.add(t.utf8Text.text)
+	s.units += t.units
+	s.badUnits += t.badUnits
+	s.nulUnits += t.nulUnits
+}
+
+// narrow surveys a block of 8-bit text for the candidates in follow. It appends
+// the block's legacy lines to lines.
+func (s *survey) narrow(block []byte, follow set, lines []span) []span {
+	if s.binary = bytes.IndexByte(block, 0) >= 0; s.binary {
+		return lines
+	}
+	s.endings = codec.CountEndings(codec.UTF8, block)
+	first := nextHigh(block, 0)
+	if first == len(block) {
+		return lines
+	}
+	if utf8.Valid(block[first:]) {
+		s.noteUTF8(block[max(first-2, 0):])
+		return lines
+	}
+	s.legacy = true
+	lines = highLines(lines, block, func(line []byte) bool {
+		valid := utf8.Valid(line)
+		if valid {
+			s.noteUTF8(line)
+		}
+		return !valid
+	})
+	if follow&^multiByte != 0 {
+		for _, line := range lines {
+			s.high.add(line.of(block))
+		}
+	}
+	s.tallies.count(block, lines, follow)
+	return lines
+}
+
+func (s *survey) noteUTF8(text []byte) {
+	s.utf8Bytes += int64(len(text))
+	s.utf8Text.add(text)
+}
+
+// An excerpt is a copy of the first distinct pieces of some valid UTF-8, one to
+// a line.
+type excerpt struct {
+	text      []byte
+	keys      []uint64
+	highBytes int
+}
+
+func (x *excerpt) full() bool {
+	const enough = 192
+	return x.highBytes >= enough
+}
+
+func (x *excerpt) add(text []byte) {
+	if x.full() {
+		return
+	}
+	for p := range pieces(text) {
+		if key := p.key(); !slices.Contains(x.keys, key) {
+			end := p.size
+			for end < len(p.text) && !utf8.RuneStart(p.text[end]) {
+				end++
+			}
+			x.keys = append(x.keys, key)
+			x.text = append(append(append(x.text, p.before), p.text[:end]...), '\n')
+			if x.highBytes += p.highBytes(); x.full() {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,59 @@
+package detect
+
+import (
+	"bytes"
+
+	"github.com/gogs/chardet"
+
+	"github.com/utf8fs/utf8fs/codec"
+)
+
+// gogs/chardet knows the common trigrams of whole words, ASCII ones included,
+// which our own statistics never look at. It is slow, and poor on short text, so
+// it is asked only about close calls on a fair amount of prose.
+const (
+	leastTestimony = 80
+	mostTestimony  = 1024
+	closeCall      = 4 * bit
+	witnessWeight  = 3 * bit / 2
+	leastCertainty = 30 // of 100
+)
+
+// testimony copies the whole of the first few lines for the witness.
+func testimony(block []byte, lines []span) []byte {
+	var text []byte
+	for _, line := range lines {
+		whole := block[bytes.LastIndexByte(block[:line.start+1], '\n')+1 : line.end]
+		text = append(append(text, whole[:min(len(whole), mostTestimony)]...), '\n')
+		if len(text) >= mostTestimony {
+			break
+		}
+	}
+	return text
+}
+
+// hear lets the witness tip a close call between two readings.
+func (e *Evidence) hear(text []byte) {
+	if len(text) < leastTestimony || e.garbled {
+		return
+	}
+	ranking := e.rank(&worldOdds, e.possible)
+	if len(ranking) < 2 || ranking[0].odds*likelihood(closeCall) > ranking[1].odds {
+		return
+	}
+	result, err := chardet.NewTextDetector().DetectBest(text)
+	if err != nil || result.Confidence < leastCertainty {
+		return
+	}
+	enc, err := codec.Lookup(result.Charset)
+	if err != nil {
+		return
+	}
+	if named, ok := idOf(enc); ok {
+		for c := range e.possible.all() {
+			if !e.sameReading(c, named) {
+				e.prices[c] += witnessWeight
+			}
+		}
+	}
+}

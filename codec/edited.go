@@ -1,0 +1,204 @@
+package codec
+
+import (
+	"slices"
+	"unicode/utf8"
+)
+
+// Besides a duplicate code, a character in an edited line can have these marks.
+// No duplicate code is this small.
+const (
+	unclaimed code = iota // new text, or old text that has been carried over
+	usualCode
+	inUTF8Line
+)
+
+// charGram is the length of the runs of characters that anchor a long comparison.
+const charGram = 12
+
+// edited compares the lines that a merge could not pair.
+type edited struct {
+	old, new chars
+	origins  []origin // for each new line
+}
+
+// chars holds the characters of the unpaired lines, each line's with its LF.
+type chars struct {
+	runes  []rune
+	marks  []code
+	starts []int // for each line, paired or not, and for the end
+}
+
+func (c *chars) lineLen(i int) int { return c.starts[i+1] - c.starts[i] }
+
+// An origin is the old line that a new line mostly comes from.
+type origin struct {
+	line   int // or none
+	shared int // characters
+}
+
+func (m *merge) collect(l lines, paired func(int) bool) chars {
+	c := chars{starts: make([]int, l.count()+1)}
+	for i := range l.count() {
+		if !paired(i) {
+			ln := m.line(l, i)
+			c.runes = slices.Grow(c.runes, utf8.RuneCount(ln.content)+1)
+			for text := ln.content; len(text) > 0; {
+				r, size := utf8.DecodeRune(text)
+				c.runes, text = append(c.runes, r), text[size:]
+			}
+			if ln.lf {
+				c.runes = append(c.runes, '\n')
+			}
+		}
+		c.starts[i+1] = len(c.runes)
+	}
+	c.marks = make([]code, len(c.runes))
+	return c
+}
+
+func (m *merge) compareRest(gaps []gap) *edited {
+	e := &edited{
+		old:     m.collect(m.old, func(i int) bool { return m.taken[i] }),
+		new:     m.collect(m.new, func(j int) bool { return m.source[j] != none }),
+		origins: slices.Repeat([]origin{{line: none}}, m.new.count()),
+	}
+	for i, taken := range m.taken {
+		if !taken {
+			content, _ := m.storedLine(i)
+			m.mark(e.old.marks[e.old.starts[i]:], content)
+		}
+	}
+	a := newAligner(len(e.old.runes)+len(e.new.runes), charGram)
+	for _, g := range gaps {
+		e.compare(a, g)
+	}
+	e.claimMoved()
+	return e
+}
+
+// mark notes how each character of an old line is stored.
+func (m *merge) mark(marks []code, stored []byte) {
+	enc, mark := m.Encoding, usualCode
+	if m.mixed() && enc.ReadsAsUTF8(stored) {
+		enc, mark = UTF8, inUTF8Line
+	}
+	var char sink
+	for len(stored) > 0 {
+		if stored[0] < utf8.RuneSelf && enc.unit == 1 {
+			stored, marks = stored[1:], marks[1:]
+			continue
+		}
+		char.text = char.text[:0]
+		size := enc.decodeChar(&char, stored, false)
+		marks[0] = mark
+		if usual, _, _ := enc.encodeChar(char.text); enc.unit == 1 && usual != codeOf(stored[:size]) {
+			marks[0] = codeOf(stored[:size])
+		}
+		stored, marks = stored[size:], marks[utf8.RuneCount(char.text):]
+	}
+}
+
+// compare moves the marks of the characters that a gap's old and new lines share,
+// and finds the new lines' origins.
+func (e *edited) compare(a *aligner, g gap) {
+	oldLine, newLine, shared := g.old.lo, g.new.lo, 0
+	oldBase, newBase := e.old.starts[oldLine], e.new.starts[newLine]
+	a.align(e.old.runes[oldBase:e.old.starts[g.old.hi]], e.new.runes[newBase:e.new.starts[g.new.hi]], func(i, j, n int) {
+		i, j = i+oldBase, j+newBase
+		copy(e.new.marks[j:j+n], e.old.marks[i:])
+		clear(e.old.marks[i : i+n])
+		for n > 0 {
+			for ; e.old.starts[oldLine+1] <= i; oldLine++ {
+				shared = 0
+			}
+			for ; e.new.starts[newLine+1] <= j; newLine++ {
+				shared = 0
+			}
+			k := min(n, e.new.starts[newLine+1]-j)
+			i, j, n, shared = i+k, j+k, n-k, shared+k
+			// Of two joined lines, the second gives the ending, however short it is.
+			joined := e.new.runes[j-1] == '\n' && shared > 1 && 2*shared > e.old.lineLen(oldLine)
+			if joined || shared > e.origins[newLine].shared {
+				e.origins[newLine] = origin{oldLine, shared}
+			}
+		}
+	})
+}
+
+// claimMoved hands the marks of deleted characters to the same characters where
+// they were inserted. That covers text that was both moved and edited.
+func (e *edited) claimMoved() {
+	spare := map[rune][]code{}
+	for i, mark := range e.old.marks {
+		if mark != unclaimed {
+			spare[e.old.runes[i]] = append(spare[e.old.runes[i]], mark)
+		}
+	}
+	for j, r := range e.new.runes {
+		if e.new.marks[j] != unclaimed || r < utf8.RuneSelf {
+			continue
+		}
+		if marks := spare[r]; len(marks) > 0 {
+			e.new.marks[j], spare[r] = marks[0], marks[1:]
+		}
+	}
+}
+
+// writeEdited appends the content of new line j, which has no source, and returns
+// how much of it could be encoded.
+func (m *merge) writeEdited(out []byte, j int, content []byte) ([]byte, int) {
+	start, marks := len(out), m.edited.new.marks[m.edited.new.starts[j]:]
+	out, n := m.Encoding.encodeMarked(out, content, marks)
+	if !m.mixed() {
+		return out, n
+	}
+	legacyReads := n == len(content) && !m.Encoding.ReadsAsUTF8(out[start:])
+	if legacyReads && !m.wasUTF8(j) {
+		return out, n
+	}
+	if asUTF8, k := UTF8.encode(nil, content, false); m.Encoding.ReadsAsUTF8(asUTF8) {
+		return append(out[:start], asUTF8...), k
+	}
+	return out, n
+}
+
+// wasUTF8 reports whether new line j is an edit of a UTF-8 line.
+func (m *merge) wasUTF8(j int) bool {
+	e := m.edited
+	var fromUTF8, fromLegacy, fresh int
+	for k := e.new.starts[j]; k < e.new.starts[j+1]; k++ {
+		switch mark := e.new.marks[k]; {
+		case mark == inUTF8Line:
+			fromUTF8++
+		case mark != unclaimed:
+			fromLegacy++
+		case e.new.runes[k] >= utf8.RuneSelf:
+			fresh++
+		}
+	}
+	if o := e.origins[j]; o.shared > 1 && 2*o.shared >= min(e.old.lineLen(o.line), e.new.lineLen(j)) {
+		if stored, _ := m.storedLine(o.line); asciiLen(stored) < len(stored) {
+			return m.Encoding.ReadsAsUTF8(stored)
+		}
+	}
+	return fromUTF8 > fromLegacy && fromUTF8 >= fresh
+}
+
+// encodeMarked is encode, but gives each character with a duplicate code that code.
+func (e *Encoding) encodeMarked(dst, text []byte, marks []code) ([]byte, int) {
+	done := 0
+	for i := 0; i < len(text); marks = marks[1:] {
+		_, size := utf8.DecodeRune(text[i:])
+		if c := marks[0]; c > inUTF8Line {
+			var n int
+			if dst, n = e.encode(dst, text[done:i], false); done+n < i {
+				return dst, done + n
+			}
+			dst, done = appendCode(dst, c, c.size()), i+size
+		}
+		i += size
+	}
+	dst, n := e.encode(dst, text[done:], false)
+	return dst, done + n
+}

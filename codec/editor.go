@@ -1,0 +1,206 @@
+package codec
+
+import (
+	"bytes"
+	"sync"
+	"sync/atomic"
+	"unicode/utf8"
+)
+
+// An Editor turns new text for a file into its new stored bytes. It is safe for
+// concurrent use.
+type Editor struct {
+	form   Form
+	stored []byte
+	bom    []byte // what goes before the body
+	body   []byte // stored, without its BOM
+
+	fragment bool // the end of a file, where U+FEFF is no BOM
+
+	literal func() []byte // the view, with declarations as stored
+	view    func() []byte
+	foreign func() map[rune]bool // the view's characters that the encoding lacks
+
+	checked atomic.Int64 // where in the view the last piece that Check found there ended
+}
+
+// Edit returns an Editor for a file that holds stored, which must not change
+// while the Editor is in use. An empty file gets its BOM with its first text.
+func (f Form) Edit(stored []byte) *Editor {
+	e := &Editor{form: f, stored: stored, bom: f.bom()}
+	var found bool
+	if e.body, found = bytes.CutPrefix(stored, e.bom); !found && len(stored) > 0 {
+		e.bom = nil
+	}
+	e.literal = sync.OnceValue(func() []byte { return f.body().Decode(e.body) })
+	e.view = e.literal
+	if f.declares() {
+		e.view = sync.OnceValue(func() []byte { return f.Decode(stored) })
+	}
+	e.foreign = sync.OnceValue(e.findForeign)
+	return e
+}
+
+// View returns the view of the old bytes. The caller must not change it.
+func (e *Editor) View() []byte { return e.view() }
+
+func (e *Editor) findForeign() map[rune]bool {
+	enc := e.form.Encoding
+	if !e.form.mixed() && !enc.ReadOnly() && enc != Big5HKSCS {
+		return nil
+	}
+	foreign := map[rune]bool{}
+	for _, r := range string(e.literal()) {
+		if r >= utf8.RuneSelf && !enc.Has(r) {
+			foreign[r] = true
+		}
+	}
+	return foreign
+}
+
+// Can reports whether new text may hold r: the encoding has it, it is an escape,
+// or the old view holds it.
+func (e *Editor) Can(r rune) bool {
+	_, escaped := Unescape(r)
+	return escaped || e.form.Encoding.Has(r) || e.foreign()[r]
+}
+
+// frozen reports whether the file takes no change at all. One that is ASCII so
+// far takes more ASCII, even in a read-only encoding.
+func (e *Editor) frozen() bool {
+	return e.form.Encoding.ReadOnly() && bytes.IndexByte(e.body, shiftStart) >= 0
+}
+
+// Check tests one piece of new text, cut between characters, and returns an
+// [*Error] for the first thing in it that can never be stored. A BOM at its
+// start passes.
+func (e *Editor) Check(text []byte) error {
+	enc := e.form.Encoding
+	i := len(text) - len(bytes.TrimPrefix(text, []byte(byteOrderMark)))
+	if e.frozen() {
+		if !e.findInView(text[i:]) {
+			return enc.refuse(ReadOnlyEncoding, text, i)
+		}
+		return nil
+	}
+	if enc == Big5HKSCS {
+		// The accent's letter may have ended the piece before.
+		i = max(i, len(text)-len(bytes.TrimLeft(text, "\u0304\u030C")))
+	}
+	if i += e.storable(text[i:]); i < len(text) {
+		return enc.refuse(Unmappable, text, i)
+	}
+	return nil
+}
+
+// findInView reports whether piece is part of the view. It looks first where a
+// program that writes the file in order would be.
+func (e *Editor) findInView(piece []byte) bool {
+	for _, from := range []int{int(e.checked.Load()), 0} {
+		if i := bytes.Index(e.View()[from:], piece); i >= 0 {
+			e.checked.Store(int64(from + i + len(piece)))
+			return true
+		}
+	}
+	return false
+}
+
+// storable returns the length of the longest prefix of text that passes Can.
+func (e *Editor) storable(text []byte) int {
+	enc, i := e.form.Encoding, 0
+	scratch := make([]byte, min(len(text), 1024)+4*wordSize)
+	for i < len(text) {
+		_, n := enc.scheme().encodeRun(scratch, text[i:], false)
+		if n == 0 {
+			var size int
+			if _, size, n = enc.encodeChar(text[i:]); n == 0 {
+				break
+			}
+			if r, _ := utf8.DecodeRune(text[i:]); size == 0 && !e.Can(r) {
+				break
+			}
+		}
+		i += n
+	}
+	return i
+}
+
+// Splice returns the stored bytes for text, which replaces the whole view. Text
+// that is unchanged or only moved keeps its bytes. The result has been decoded
+// and found to give text, apart from the form's own line endings, BOM and
+// declaration; otherwise Splice returns an [*Error].
+//
+// If text is the view, the result is the slice that was given to [Form.Edit].
+func (e *Editor) Splice(text []byte) ([]byte, error) {
+	f, old := e.form, e.literal()
+	var edits replacements
+	if !f.Plain() && !e.fragment && leadingBOMs(text) > leadingBOMs(old) {
+		edits = append(edits, replacement{span: span{0, len(byteOrderMark)}})
+	}
+	if f.declares() {
+		edits = append(edits, f.reveal(old, text, edits)...)
+	}
+	literal := edits.apply(text)
+	if bytes.Equal(literal, old) {
+		return e.stored, nil
+	}
+	refuse := func(reason Reason, offset int) ([]byte, error) {
+		return nil, f.Encoding.refuse(reason, text, edits.origin(offset))
+	}
+	if e.frozen() {
+		return refuse(ReadOnlyEncoding, charStart(literal, commonPrefix(literal, old)))
+	}
+	out, n := e.splice(literal)
+	if n < len(literal) {
+		return refuse(Unmappable, n)
+	}
+	if n, ok := e.verify(out, literal); !ok {
+		return refuse(Unfaithful, charStart(literal, n))
+	}
+	return out, nil
+}
+
+func leadingBOMs(text []byte) int { return len(text) - len(bytes.TrimLeft(text, byteOrderMark)) }
+
+// charStart moves offset back to the start of its character.
+func charStart(text []byte, offset int) int {
+	for offset > 0 && offset < len(text) && !utf8.RuneStart(text[offset]) {
+		offset--
+	}
+	return offset
+}
+
+// verify decodes stored and compares it with text. It returns how far they agree.
+func (e *Editor) verify(stored, text []byte) (n int, ok bool) {
+	stored = bytes.TrimPrefix(stored, e.form.bom())
+	buf := buffers.Get().(*buffer)
+	defer buffers.Put(buf)
+	for d := (decoder{Form: e.form}); len(stored) > 0; {
+		out := sink{text: buf.text[:0]}
+		stored = stored[d.next(&out, stored, min(len(stored), blockSize)):]
+		if n, ok = e.form.agree(out.text, text, n); !ok {
+			return n, false
+		}
+	}
+	return n, n == len(text)
+}
+
+// agree compares got with the text from offset n on, allowing for the line
+// endings that the form folds, and returns the offset that it reached.
+func (f Form) agree(got, text []byte, n int) (int, bool) {
+	for {
+		same := commonPrefix(got, text[n:])
+		if got, n = got[same:], n+same; len(got) == 0 {
+			return n, true
+		}
+		rest := text[n:]
+		if f.EOL == Keep || got[0] != '\n' || len(rest) == 0 || rest[0] != '\r' {
+			return n, false
+		}
+		if f.EOL == CR && !bytes.HasPrefix(rest, []byte("\r\n")) {
+			got, n = got[1:], n+1
+		} else {
+			n = len(text) - len(bytes.TrimLeft(rest, "\r"))
+		}
+	}
+}

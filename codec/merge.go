@@ -1,0 +1,166 @@
+package codec
+
+import (
+	"bytes"
+	"hash/maphash"
+	"slices"
+)
+
+// A merge carries over to new text what its old view does not show: each line's
+// ending, the choice among duplicate codes, and which lines are UTF-8.
+//
+// It pairs equal lines, first in order and then wherever they moved. The lines
+// that remain are compared character by character (see edited).
+type merge struct {
+	Form
+	stored   lines
+	old, new lines
+
+	source []int  // for each new line, the old line that it equals, or none
+	taken  []bool // for each old line, whether it is a source
+	edited *edited
+}
+
+const none = -1
+
+// lines is a text with the offset of each line, and of its end.
+type lines struct {
+	text   []byte
+	starts []int
+}
+
+func (f Form) split(text []byte) lines {
+	starts := make([]int, 1, bytes.Count(text, newline)+2)
+	for i := 0; i < len(text); {
+		i += f.lineLen(text[i:])
+		starts = append(starts, i)
+	}
+	return lines{text, starts}
+}
+
+func (l lines) count() int { return len(l.starts) - 1 }
+
+func (l lines) at(i int) []byte { return l.text[l.starts[i]:l.starts[i+1]] }
+
+// A line is one line of a view.
+type line struct {
+	content []byte
+	cr, lf  bool // what follows the content; cr only comes with lf
+}
+
+func (m *merge) line(l lines, i int) (ln line) {
+	ln.content, ln.lf = bytes.CutSuffix(l.at(i), newline)
+	if ln.lf && m.EOL != Keep {
+		ln.content, ln.cr = bytes.CutSuffix(ln.content, []byte{'\r'})
+	}
+	return ln
+}
+
+// storedLine returns the bytes of an old line's content, and the ending that
+// shows as its LF.
+func (m *merge) storedLine(i int) (content []byte, ending EOL) {
+	content, ending = m.cutEnding(m.stored.at(i))
+	if m.line(m.old, i).cr {
+		content = content[:len(content)-m.Encoding.unit]
+	}
+	return content, ending
+}
+
+// A gap is a run of old lines and the run of new lines that replaced it.
+type gap struct{ old, new span }
+
+func newMerge(f Form, stored, old, text []byte) *merge {
+	view := Form{Encoding: UTF8}
+	m := &merge{Form: f, stored: f.split(stored), old: view.split(old), new: view.split(text)}
+	m.source = slices.Repeat([]int{none}, m.new.count())
+	m.taken = make([]bool, m.old.count())
+
+	oldIDs, newIDs, kinds := m.identify()
+	var gaps []gap
+	var next gap
+	pair := func(i, j, n int) {
+		next.old.hi, next.new.hi = i, j
+		gaps = append(gaps, next)
+		next.old.lo, next.new.lo = i+n, j+n
+		for k := range n {
+			m.source[j+k], m.taken[i+k] = i+k, true
+		}
+	}
+	newAligner(len(oldIDs)+len(newIDs), 1).align(oldIDs, newIDs, pair)
+	pair(len(oldIDs), len(newIDs), 0)
+	m.pairMoved(oldIDs, newIDs, kinds)
+	m.edited = m.compareRest(gaps)
+	return m
+}
+
+// identify numbers the lines by their content. It trusts a 64-bit hash, since
+// the result of a splice is verified.
+func (m *merge) identify() (oldIDs, newIDs []token, kinds int) {
+	seed, known := maphash.MakeSeed(), make(map[uint64]token, min(m.old.count(), len(m.old.text)/32))
+	number := func(l lines) []token {
+		ids := make([]token, l.count())
+		for i := range ids {
+			hash := maphash.Bytes(seed, m.line(l, i).content)
+			id, ok := known[hash]
+			if !ok {
+				id = token(len(known))
+				known[hash] = id
+			}
+			ids[i] = id
+		}
+		return ids
+	}
+	oldIDs, newIDs = number(m.old), number(m.new)
+	return oldIDs, newIDs, len(known)
+}
+
+// pairMoved gives each new line without a source the first free old line that equals it.
+func (m *merge) pairMoved(oldIDs, newIDs []token, kinds int) {
+	first, next := slices.Repeat([]int{none}, kinds), make([]int, len(oldIDs))
+	for i, id := range slices.Backward(oldIDs) {
+		if !m.taken[i] {
+			first[id], next[i] = i, first[id]
+		}
+	}
+	for j, id := range newIDs {
+		if i := first[id]; m.source[j] == none && i != none {
+			m.source[j], m.taken[i], first[id] = i, true, next[i]
+		}
+	}
+}
+
+// write appends the new lines to out, and returns how much of their text it
+// could encode. A line with no old ending gets that of the line before it.
+func (m *merge) write(out []byte, ending EOL) ([]byte, int) {
+	for j, i := range m.source {
+		ln := m.line(m.new, j)
+		if i != none {
+			content, _ := m.storedLine(i)
+			out = append(out, content...)
+		} else {
+			var n int
+			if out, n = m.writeEdited(out, j, ln.content); n < len(ln.content) {
+				return nil, m.new.starts[j] + n
+			}
+			i = m.edited.origins[j].line
+		}
+		if !ln.lf {
+			break
+		}
+		if i != none {
+			if _, own := m.storedLine(i); own != Keep {
+				ending = own
+			}
+			if ln.cr && m.line(m.old, i).cr {
+				out = m.Encoding.appendASCII(out, '\r')
+			}
+		}
+		if ending != LF {
+			out = m.Encoding.appendASCII(out, '\r')
+		}
+		if ending != CR {
+			out = m.Encoding.appendASCII(out, '\n')
+		}
+	}
+	return out, len(m.new.text)
+}

@@ -1,0 +1,156 @@
+package codec
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/text/encoding/charmap"
+)
+
+// The Unicode encodings.
+var (
+	UTF8    = define("utf-8", 1, func() scheme { return utf8Scheme{} }, "cp65001", "u8")
+	UTF16LE = define("utf-16le", 2, func() scheme { return wideScheme{unit: 2} }, "utf-16", "ucs-2", "ucs-2le", "unicode", "cp1200")
+	UTF16BE = define("utf-16be", 2, func() scheme { return wideScheme{unit: 2, bigEndian: true} }, "ucs-2be", "cp1201")
+	UTF32LE = define("utf-32le", 4, func() scheme { return wideScheme{unit: 4} }, "utf-32", "ucs-4", "ucs-4le")
+	UTF32BE = define("utf-32be", 4, func() scheme { return wideScheme{unit: 4, bigEndian: true} }, "ucs-4be")
+)
+
+// ASCII shows every byte over 7F as an escape, so it holds any file without a guess.
+var ASCII = define("ascii", 1, buildASCII, "us-ascii", "ansi_x3.4-1968", "646")
+
+// The East Asian encodings. GBK, Big5, ShiftJIS and EUCKR are the Windows code
+// pages 936, 950, 932 and 949.
+var (
+	GBK       = define("gbk", 1, buildGBK, "cp936", "gb2312", "gb_2312-80", "euc-cn", "chinese")
+	GB18030   = define("gb18030", 1, buildGB18030, "cp54936", "gb18030-2000")
+	Big5      = define("big5", 1, buildBig5, "cp950", "big5-tw", "cn-big5")
+	Big5HKSCS = define("big5-hkscs", 1, buildBig5HKSCS, "hkscs", "cp951")
+	ShiftJIS  = define("shift_jis", 1, buildShiftJIS, "cp932", "sjis", "windows-31j", "ms_kanji")
+	EUCJP     = define("euc-jp", 1, buildEUCJP, "cp51932", "cp20932", "ujis", "eucjp-ms")
+	EUCKR     = define("euc-kr", 1, buildEUCKR, "cp949", "cp51949", "uhc", "ks_c_5601-1987", "ksc5601", "korean")
+	ISO2022JP = define("iso-2022-jp", 1, buildASCII, "jis", "cp50220", "cp50221", "csiso2022jp")
+)
+
+// The single-byte encodings.
+//
+//nolint:revive,staticcheck // The underscores are in x/text's names too.
+var (
+	Windows874  = define("windows-874", 1, codePage(charmap.Windows874), "tis-620", "iso-8859-11", "dos-874", "thai")
+	Windows1250 = define("windows-1250", 1, codePage(charmap.Windows1250))
+	Windows1251 = define("windows-1251", 1, codePage(charmap.Windows1251))
+	Windows1252 = define("windows-1252", 1, codePage(charmap.Windows1252))
+	Windows1253 = define("windows-1253", 1, codePage(charmap.Windows1253))
+	Windows1254 = define("windows-1254", 1, codePage(charmap.Windows1254))
+	Windows1255 = define("windows-1255", 1, codePage(charmap.Windows1255))
+	Windows1256 = define("windows-1256", 1, codePage(charmap.Windows1256))
+	Windows1257 = define("windows-1257", 1, codePage(charmap.Windows1257))
+	Windows1258 = define("windows-1258", 1, codePage(charmap.Windows1258))
+	ISO8859_1   = define("iso-8859-1", 1, codePage(charmap.ISO8859_1), "latin1", "l1", "cp819", "cp28591")
+	ISO8859_2   = define("iso-8859-2", 1, codePage(charmap.ISO8859_2), "latin2", "l2", "cp28592")
+	ISO8859_3   = define("iso-8859-3", 1, codePage(charmap.ISO8859_3), "latin3", "l3", "cp28593")
+	ISO8859_4   = define("iso-8859-4", 1, codePage(charmap.ISO8859_4), "latin4", "l4", "cp28594")
+	ISO8859_5   = define("iso-8859-5", 1, codePage(charmap.ISO8859_5), "cyrillic", "cp28595")
+	ISO8859_6   = define("iso-8859-6", 1, codePage(charmap.ISO8859_6), "arabic", "cp28596")
+	ISO8859_7   = define("iso-8859-7", 1, codePage(charmap.ISO8859_7), "greek", "cp28597")
+	ISO8859_8   = define("iso-8859-8", 1, codePage(charmap.ISO8859_8), "hebrew", "iso-8859-8-i", "cp28598")
+	ISO8859_9   = define("iso-8859-9", 1, codePage(charmap.ISO8859_9), "latin5", "l5", "cp28599")
+	ISO8859_10  = define("iso-8859-10", 1, codePage(charmap.ISO8859_10), "latin6", "l6")
+	ISO8859_13  = define("iso-8859-13", 1, codePage(charmap.ISO8859_13), "latin7", "l7", "cp28603")
+	ISO8859_14  = define("iso-8859-14", 1, codePage(charmap.ISO8859_14), "latin8", "l8")
+	ISO8859_15  = define("iso-8859-15", 1, codePage(charmap.ISO8859_15), "latin9", "l9", "cp28605")
+	ISO8859_16  = define("iso-8859-16", 1, codePage(charmap.ISO8859_16), "latin10", "l10")
+	KOI8R       = define("koi8-r", 1, codePage(charmap.KOI8R), "koi8", "cp20866")
+	KOI8U       = define("koi8-u", 1, codePage(charmap.KOI8U), "koi8-ru", "cp21866")
+	IBM437      = define("ibm437", 1, codePage(charmap.CodePage437))
+	IBM850      = define("ibm850", 1, codePage(charmap.CodePage850))
+	IBM852      = define("ibm852", 1, codePage(charmap.CodePage852))
+	IBM855      = define("ibm855", 1, codePage(charmap.CodePage855))
+	IBM858      = define("ibm858", 1, codePage(charmap.CodePage858))
+	IBM860      = define("ibm860", 1, codePage(charmap.CodePage860))
+	IBM862      = define("ibm862", 1, codePage(charmap.CodePage862))
+	IBM863      = define("ibm863", 1, codePage(charmap.CodePage863))
+	IBM865      = define("ibm865", 1, codePage(charmap.CodePage865))
+	IBM866      = define("ibm866", 1, codePage(charmap.CodePage866))
+	Macintosh   = define("macintosh", 1, codePage(charmap.Macintosh), "mac", "mac-roman", "cp10000")
+	MacCyrillic = define("x-mac-cyrillic", 1, codePage(charmap.MacintoshCyrillic), "mac-ukrainian", "cp10007")
+)
+
+// All returns every encoding.
+func All() []*Encoding { return slices.Clone(all) }
+
+// Lookup returns the encoding with the given name or alias. Case and
+// punctuation are ignored, and a code page may be written cp936, ms936,
+// windows-936, ibm936 or 936.
+func Lookup(name string) (*Encoding, error) {
+	if e := byKey()[nameKey(name)]; e != nil {
+		return e, nil
+	}
+	if near := nearNames(name); len(near) > 0 {
+		return nil, fmt.Errorf("unknown encoding %q (did you mean %s?)", name, strings.Join(near, " or "))
+	}
+	return nil, fmt.Errorf("unknown encoding %q (some that exist: utf-8, gbk, big5, shift_jis, euc-kr, windows-1252)", name)
+}
+
+var byKey = sync.OnceValue(func() map[string]*Encoding {
+	keys := map[string]*Encoding{}
+	for _, e := range all {
+		for _, name := range e.names() {
+			keys[nameKey(name)] = e
+		}
+	}
+	return keys
+})
+
+func (e *Encoding) names() []string { return append([]string{e.name}, e.aliases...) }
+
+// squash lowers name and drops its punctuation.
+func squash(name string) string {
+	return strings.Map(func(r rune) rune {
+		if strings.ContainsRune("-_.: ", r) {
+			return -1
+		}
+		return r
+	}, strings.ToLower(name))
+}
+
+// nameKey also drops the prefixes that differ between vendors.
+func nameKey(name string) string {
+	key := strings.TrimPrefix(squash(name), "x")
+	for _, prefix := range []string{"windows", "win", "cp", "ms", "ibm", "dos", "iso"} {
+		if rest, ok := strings.CutPrefix(key, prefix); ok {
+			return rest
+		}
+	}
+	return key
+}
+
+// nearNames returns the few encodings that name is most likely a typo of.
+func nearNames(name string) []string {
+	const maxNames = 3
+	name = squash(name)
+	best := min(2, len(name)/2)
+	var near []string
+	for _, e := range all {
+		for _, known := range e.names() {
+			d := editDistance(name, squash(known))
+			if d < best {
+				best, near = d, nil
+			}
+			if d == best && len(near) < maxNames && !slices.Contains(near, e.name) {
+				near = append(near, e.name)
+			}
+		}
+	}
+	return near
+}
+
+// editDistance counts the bytes that only one of a and b holds, in order.
+func editDistance(a, b string) int {
+	x, y := []rune(a), []rune(b)
+	distance := len(x) + len(y)
+	newAligner(distance, 1).align(x, y, func(_, _, n int) { distance -= 2 * n })
+	return distance
+}

@@ -1,0 +1,43 @@
+package names
+
+import (
+	"slices"
+
+	"github.com/utf8fs/utf8fs/codec"
+	"github.com/utf8fs/utf8fs/codec/detect"
+)
+
+// sampleNames is how many names are examined.
+const sampleNames = 512
+
+// Detect returns the encoding of the legacy names among stored, judged together and in
+// any order. A name must show somehow, so the best guess is taken. The answer is never a
+// Unicode encoding: where nothing fits it is [codec.ASCII], which shows escapes.
+func Detect(stored []string, h detect.Hints) *codec.Encoding {
+	h.Guess = true
+	if enc := detect.Decide(detect.Examine(sample(stored)), h).Encoding; forNames(enc) {
+		return enc
+	}
+	return codec.ASCII
+}
+
+func forNames(enc *codec.Encoding) bool {
+	return enc != nil && !enc.IsUnicode() && !enc.ReadOnly()
+}
+
+// sample lays out an even spread of the legacy names as a text, one name a line.
+func sample(stored []string) []byte {
+	legacy := slices.DeleteFunc(slices.Clone(stored), func(name string) bool { return !Legacy(name) })
+	slices.Sort(legacy)
+	legacy = slices.Compact(legacy)
+
+	// The leading line keeps a name from being taken for a BOM or a file signature.
+	text := []byte("\n")
+	for i := 0; i < len(legacy); i += len(legacy)/sampleNames + 1 {
+		for _, b := range []byte(legacy[i][:min(len(legacy[i]), MaxLength)]) {
+			text = append(text, max(b, ' ')) // control bytes would make it a binary file
+		}
+		text = append(text, '\n')
+	}
+	return text
+}

@@ -1,0 +1,93 @@
+package codec
+
+import (
+	"encoding/binary"
+	"math/bits"
+)
+
+// These helpers treat eight bytes as one word. A mask has the top bit set in
+// each byte that it marks.
+
+const (
+	wordSize = 8
+	eachByte = 0x0101010101010101
+	highBits = 0x80 * eachByte
+)
+
+func load(p []byte, i int) uint64 { return binary.LittleEndian.Uint64(p[i : i+8 : i+8]) }
+
+func store(p []byte, i int, w uint64) { binary.LittleEndian.PutUint64(p[i:i+8:i+8], w) }
+
+func store32(p []byte, i int, w uint32) { binary.LittleEndian.PutUint32(p[i:i+4:i+4], w) }
+
+// zeroBytes marks the bytes of w that are zero.
+func zeroBytes(w uint64) uint64 {
+	const lowBits = 0x7F * eachByte
+	return ^((w&lowBits + lowBits) | w) & highBits
+}
+
+// stopAt returns the pattern with which stops also marks b, if wanted.
+func stopAt(b byte, wanted bool) uint64 {
+	if !wanted {
+		return highBits
+	}
+	return uint64(b) * eachByte
+}
+
+// stops marks the first byte of w that is not ASCII or is in the pattern. Later
+// marks may be false.
+func stops(w, pattern uint64) uint64 {
+	x := w ^ pattern
+	return ((x-eachByte)&^x | w) & highBits
+}
+
+// unmarked returns the number of bytes before a mask's first mark.
+func unmarked(mask uint64) int { return bits.TrailingZeros64(mask) / 8 }
+
+// asciiLen returns the number of ASCII bytes that p starts with.
+func asciiLen(p []byte) int {
+	i := 0
+	for ; i+wordSize <= len(p); i += wordSize {
+		if high := load(p, i) & highBits; high != 0 {
+			return i + unmarked(high)
+		}
+	}
+	for i < len(p) && p[i] < 0x80 {
+		i++
+	}
+	return i
+}
+
+// countCRLF counts the CRLF pairs in p.
+func countCRLF(p []byte) int {
+	n := 0
+	for len(p) > wordSize {
+		// Each byte of sums is a counter, emptied before their total can overflow.
+		var sums uint64
+		end := min(len(p)-wordSize, 31*wordSize)
+		i := 0
+		for ; i < end; i += wordSize {
+			sums += zeroBytes((load(p, i)^'\r'*eachByte)|(load(p, i+1)^'\n'*eachByte)) >> 7
+		}
+		n += int(sums * eachByte >> 56)
+		p = p[i:]
+	}
+	for i := 1; i < len(p); i++ {
+		if p[i-1] == '\r' && p[i] == '\n' {
+			n++
+		}
+	}
+	return n
+}
+
+// foldedSize finishes a sizeRun that found size bytes of text in src[:n], for an
+// encoding in which CR and LF are never part of another character.
+func foldedSize(src []byte, size, n int, crlf bool) (int, int) {
+	if !crlf {
+		return size, n
+	}
+	if n > 0 && src[n-1] == '\r' {
+		size, n = size-1, n-1 // its LF may follow
+	}
+	return size - countCRLF(src[:n]), n
+}
