@@ -1,6 +1,7 @@
 package names
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/utf8fs/utf8fs/codec"
@@ -11,11 +12,16 @@ import (
 const sampleNames = 512
 
 // Detect returns the encoding of the legacy names among stored, judged together and in
-// any order. A name must show somehow, so the best guess is taken. The answer is never a
-// Unicode encoding: where nothing fits it is [codec.ASCII], which shows escapes.
+// any order: h.Flag if they fit it, else the best guess, since a name must show somehow.
+// The answer is never a Unicode encoding: where nothing fits it is [codec.ASCII], which
+// shows escapes.
 func Detect(stored []string, h detect.Hints) *codec.Encoding {
+	text := sample(stored)
+	if forNames(h.Flag) && fits(text, h.Flag) {
+		return h.Flag
+	}
 	h.Guess = true
-	if enc := detect.Decide(detect.Examine(sample(stored)), h).Encoding; forNames(enc) {
+	if enc := detect.Decide(detect.Examine(text), h).Encoding; forNames(enc) {
 		return enc
 	}
 	return codec.ASCII
@@ -23,6 +29,25 @@ func Detect(stored []string, h detect.Hints) *codec.Encoding {
 
 func forNames(enc *codec.Encoding) bool {
 	return enc != nil && !enc.IsUnicode() && !enc.ReadOnly()
+}
+
+// fits reports whether at least half of the names decode whole. The bar is lower than for a
+// file's text, since archivers and old file systems cut names inside a character.
+func fits(sample []byte, enc *codec.Encoding) bool {
+	lead := 0
+	for name := range bytes.Lines(enc.Decode(sample[1:])) {
+		if bytes.ContainsFunc(name, isEscape) {
+			lead--
+		} else {
+			lead++
+		}
+	}
+	return lead >= 0
+}
+
+func isEscape(r rune) bool {
+	_, ok := codec.Unescape(r)
+	return ok
 }
 
 // sample lays out an even spread of the legacy names as a text, one name a line.

@@ -42,7 +42,7 @@ func NewFolder(stored []string, enc *codec.Encoding) *Folder {
 			kept = append(kept, name)
 		}
 	}
-	f.mostlyLegacy = legacyLead > 0
+	f.mostlyLegacy = legacyLead > 0 && forNames(enc) && enc != codec.ASCII
 	for _, name := range kept {
 		delete(f.stored, name)
 	}

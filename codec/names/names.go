@@ -27,9 +27,10 @@ func Legacy(stored string) bool { return !utf8.ValidString(stored) }
 
 // Decode returns the text of a name that lies among names stored in enc. A name that is
 // really UTF-8 stays as it is; one that is valid UTF-8 only by accident, such as GBK 状态,
-// is decoded like the rest. Bytes that do not decode become escapes.
+// is decoded like the rest. Bytes that do not decode become escapes. With no usable
+// encoding, what is UTF-8 in the name stays readable.
 func Decode(stored string, enc *codec.Encoding) string {
-	if enc == nil || enc.Unit() > 1 {
+	if enc == nil || enc == codec.ASCII || enc.Unit() > 1 {
 		enc = codec.UTF8
 	}
 	if isASCII(stored) || !Legacy(stored) && (enc == codec.UTF8 || enc.ReadsAsUTF8([]byte(stored))) {
