@@ -41,56 +41,56 @@ const (
 // halves the share of the world's files that an encoding, or after a colon a
 // language within it, is taken to have.
 var specs = [...]struct {
-	name      string
+	enc       *codec.Encoding
 	rarity    float64
 	languages string
 	variant   bool // it differs little from a commoner encoding
 }{
-	idUTF8:     {name: "utf-8", languages: "west central zh-cn zh-tw:1 ja ko:1 ru uk:2 el:1 tr:1 vi:2 he:2 ar:2 fa:3 th:3 lt:3 lv:3 is:3"},
-	idGBK:      {name: "gbk", rarity: 2, languages: "zh-cn zh-tw:4 ja:8"},
-	idGB18030:  {name: "gb18030", rarity: 8, languages: "zh-cn zh-tw:4 west:8", variant: true},
-	idBig5:     {name: "big5", rarity: 4, languages: "zh-tw"},
-	idHKSCS:    {name: "big5-hkscs", rarity: 10, languages: "zh-tw", variant: true},
-	idShiftJIS: {name: "shift_jis", rarity: 3, languages: "ja"},
-	idEUCJP:    {name: "euc-jp", rarity: 5, languages: "ja"},
-	idEUCKR:    {name: "euc-kr", rarity: 4, languages: "ko"},
+	idUTF8:     {enc: codec.UTF8, languages: "west central zh-cn zh-tw:1 ja ko:1 ru uk:2 el:1 tr:1 vi:2 he:2 ar:2 fa:3 th:3 lt:3 lv:3 is:3"},
+	idGBK:      {enc: codec.GBK, rarity: 2, languages: "zh-cn zh-tw:4 ja:8"},
+	idGB18030:  {enc: codec.GB18030, rarity: 8, languages: "zh-cn zh-tw:4 west:8", variant: true},
+	idBig5:     {enc: codec.Big5, rarity: 4, languages: "zh-tw"},
+	idHKSCS:    {enc: codec.Big5HKSCS, rarity: 10, languages: "zh-tw", variant: true},
+	idShiftJIS: {enc: codec.ShiftJIS, rarity: 3, languages: "ja"},
+	idEUCJP:    {enc: codec.EUCJP, rarity: 5, languages: "ja"},
+	idEUCKR:    {enc: codec.EUCKR, rarity: 4, languages: "ko"},
 
-	{name: "windows-1252", rarity: 1, languages: western},
-	{name: "windows-1251", rarity: 3.5, languages: cyrillic},
-	{name: "windows-1250", rarity: 4, languages: central},
-	{name: "windows-1254", rarity: 5.5, languages: "tr"},
-	{name: "iso-8859-2", rarity: 6, languages: central},
-	{name: "iso-8859-15", rarity: 6, languages: "west fr:1 de:1 fi:2 et:2", variant: true},
-	{name: "windows-1253", rarity: 6.5, languages: "el"},
-	{name: "windows-1255", rarity: 6.5, languages: "he"},
-	{name: "windows-1256", rarity: 6.5, languages: "ar fa:2 fr:5"},
-	{name: "windows-874", rarity: 6.5, languages: "th"},
-	{name: "ibm437", rarity: 6.5, languages: "west de:1"},
-	{name: "ibm866", rarity: 6.5, languages: "ru uk:4 bg:4"},
-	{name: "koi8-r", rarity: 6.5, languages: "ru bg:4"},
-	{name: "ibm850", rarity: 7, languages: "west de:1 fr:1 es:1 pt:1 da:3"},
-	{name: "windows-1257", rarity: 7, languages: baltic},
-	{name: "iso-8859-7", rarity: 7.5, languages: "el"},
-	{name: "macintosh", rarity: 7.5, languages: "west fr:1 de:1"},
-	{name: "ibm852", rarity: 8.5, languages: central},
-	{name: "iso-8859-13", rarity: 8.5, languages: baltic + " pl:3 hr:4"},
-	{name: "koi8-u", rarity: 9, languages: "uk", variant: true},
-	{name: "windows-1258", rarity: 9, languages: "vi"},
-	{name: "iso-8859-8", rarity: 9, languages: "he", variant: true},
-	{name: "iso-8859-9", rarity: 9, languages: "tr", variant: true},
-	{name: "iso-8859-1", rarity: 9, languages: "west", variant: true},
-	{name: "iso-8859-5", rarity: 9.5, languages: "ru bg:2 sr:3"},
-	{name: "x-mac-cyrillic", rarity: 10, languages: "ru uk:2"},
-	{name: "iso-8859-6", rarity: 10, languages: "ar"},
-	{name: "iso-8859-4", rarity: 10, languages: baltic},
-	{name: "iso-8859-16", rarity: 10, languages: "ro pl:2 hr:2 sl:2 hu:3"},
-	{name: "iso-8859-3", rarity: 10.5, languages: "eo:1 mt:1 tr:1"},
-	{name: "iso-8859-10", rarity: 11.5, languages: baltic + " is:2"},
-	{name: "ibm855", rarity: 11.5, languages: "ru sr:2"},
-	{name: "ibm862", rarity: 11.5, languages: "he"},
-	{name: "ibm865", rarity: 12, languages: "da nb", variant: true},
-	{name: "ibm860", rarity: 13, languages: "pt", variant: true},
-	{name: "ibm863", rarity: 14, languages: "fr", variant: true},
+	{enc: codec.Windows1252, rarity: 1, languages: western},
+	{enc: codec.Windows1251, rarity: 3.5, languages: cyrillic},
+	{enc: codec.Windows1250, rarity: 4, languages: central},
+	{enc: codec.Windows1254, rarity: 5.5, languages: "tr"},
+	{enc: codec.ISO8859_2, rarity: 6, languages: central},
+	{enc: codec.ISO8859_15, rarity: 6, languages: "west fr:1 de:1 fi:2 et:2", variant: true},
+	{enc: codec.Windows1253, rarity: 6.5, languages: "el"},
+	{enc: codec.Windows1255, rarity: 6.5, languages: "he"},
+	{enc: codec.Windows1256, rarity: 6.5, languages: "ar fa:2 fr:5"},
+	{enc: codec.Windows874, rarity: 6.5, languages: "th"},
+	{enc: codec.IBM437, rarity: 6.5, languages: "west de:1"},
+	{enc: codec.IBM866, rarity: 6.5, languages: "ru uk:4 bg:4"},
+	{enc: codec.KOI8R, rarity: 6.5, languages: "ru bg:4"},
+	{enc: codec.IBM850, rarity: 7, languages: "west de:1 fr:1 es:1 pt:1 da:3"},
+	{enc: codec.Windows1257, rarity: 7, languages: baltic},
+	{enc: codec.ISO8859_7, rarity: 7.5, languages: "el"},
+	{enc: codec.Macintosh, rarity: 7.5, languages: "west fr:1 de:1"},
+	{enc: codec.IBM852, rarity: 8.5, languages: central},
+	{enc: codec.ISO8859_13, rarity: 8.5, languages: baltic + " pl:3 hr:4"},
+	{enc: codec.KOI8U, rarity: 9, languages: "uk", variant: true},
+	{enc: codec.Windows1258, rarity: 9, languages: "vi"},
+	{enc: codec.ISO8859_8, rarity: 9, languages: "he", variant: true},
+	{enc: codec.ISO8859_9, rarity: 9, languages: "tr", variant: true},
+	{enc: codec.ISO8859_1, rarity: 9, languages: "west", variant: true},
+	{enc: codec.ISO8859_5, rarity: 9.5, languages: "ru bg:2 sr:3"},
+	{enc: codec.MacCyrillic, rarity: 10, languages: "ru uk:2"},
+	{enc: codec.ISO8859_6, rarity: 10, languages: "ar"},
+	{enc: codec.ISO8859_4, rarity: 10, languages: baltic},
+	{enc: codec.ISO8859_16, rarity: 10, languages: "ro pl:2 hr:2 sl:2 hu:3"},
+	{enc: codec.ISO8859_3, rarity: 10.5, languages: "eo:1 mt:1 tr:1"},
+	{enc: codec.ISO8859_10, rarity: 11.5, languages: baltic + " is:2"},
+	{enc: codec.IBM855, rarity: 11.5, languages: "ru sr:2"},
+	{enc: codec.IBM862, rarity: 11.5, languages: "he"},
+	{enc: codec.IBM865, rarity: 12, languages: "da nb", variant: true},
+	{enc: codec.IBM860, rarity: 13, languages: "pt", variant: true},
+	{enc: codec.IBM863, rarity: 14, languages: "fr", variant: true},
 }
 
 const candidateCount = len(specs)
@@ -117,24 +117,11 @@ func (s set) all() iter.Seq[id] {
 	}
 }
 
-// encodings gives each candidate's encoding. It builds no table.
-var encodings = sync.OnceValue(func() *[candidateCount]*codec.Encoding {
-	var list [candidateCount]*codec.Encoding
-	for i, s := range specs {
-		enc, err := codec.Lookup(s.name)
-		if err != nil {
-			panic(err)
-		}
-		list[i] = enc
-	}
-	return &list
-})
-
-func (c id) encoding() *codec.Encoding { return encodings()[c] }
+func (c id) encoding() *codec.Encoding { return specs[c].enc }
 
 func idOf(enc *codec.Encoding) (id, bool) {
-	for c, other := range encodings() {
-		if other == enc {
+	for c := range specs {
+		if specs[c].enc == enc {
 			return id(c), true
 		}
 	}

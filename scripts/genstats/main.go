@@ -1,0 +1,61 @@
+// Command genstats writes the character statistics of codec/detect/language.
+//
+// It downloads its text with apt-get and unpacks it with dpkg-deb, so it runs
+// on Debian; the committed tables come from Debian 12. Only counts of letters
+// and of pairs of letters reach the tables. The text is the work of:
+//
+//   - the LibreOffice translators (libreoffice-l10n-*, MPL-2.0)
+//   - the JM Project (manpages-ja, each page under its original's free licence)
+//   - the Chinese Man Pages Project (manpages-zh, GFDL-1.2 or later)
+//   - the iso-codes translators, for Maltese (iso-codes, LGPL-2.1 or later)
+package main
+
+import (
+	"bytes"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+
+	"github.com/utf8fs/utf8fs/codec/detect/language"
+)
+
+func main() {
+	out := flag.String("o", "codec/detect/language/tables.gob.gz", "the `file` to write")
+	cache := flag.String("cache", filepath.Join(os.TempDir(), "utf8fs-genstats"), "the `folder` for downloads")
+	flag.Parse()
+	log.SetFlags(0)
+	if err := generate(*out, *cache); err != nil {
+		log.Fatal("genstats: ", err)
+	}
+}
+
+func generate(out, cache string) error {
+	var tables []language.Table
+	counted := map[string]*counts{}
+	for _, name := range languages {
+		lines, err := readLanguage(cache, name)
+		if err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+		if name == "ja" {
+			lines = withNarrowKatakana(lines)
+		}
+		counted[name] = count(lines)
+	}
+	for _, p := range pools {
+		counted[p.name] = pool(counted, p.members)
+	}
+	background := counted["west"].asciiShares()
+	for _, name := range modelNames() {
+		t := train(name, counted[name], background)
+		log.Printf("%-7s %3d classes %5d letters %5d pairs", name, t.Classes, len(t.Letters), len(t.Pairs))
+		tables = append(tables, t)
+	}
+	var packed bytes.Buffer
+	if err := language.Write(&packed, tables); err != nil {
+		return err
+	}
+	return os.WriteFile(out, packed.Bytes(), 0o644)
+}
