@@ -1,0 +1,41 @@
+package fusefs
+
+import "github.com/utf8fs/utf8fs/fusefs/source"
+
+// Type is the mount's file system type.
+const Type = "fuse.utf8fs"
+
+// Extended attributes that the mount answers itself. They are never listed,
+// so copies do not carry them.
+const (
+	xattrPrefix = "user.utf8fs."
+	// XattrEncoding is a file's encoding, "ascii", "binary" or "undecided".
+	XattrEncoding = xattrPrefix + "encoding"
+	// XattrRefusal is the reason for the last refusal at a file's path.
+	XattrRefusal = xattrPrefix + "refusal"
+	// XattrStored is the path of a file or folder in the source, relative and with stored names.
+	XattrStored = xattrPrefix + "stored"
+	// XattrStatus, on the root, is the mount's [Status] as JSON.
+	XattrStatus = xattrPrefix + "status"
+	// XattrSync, on the root, is empty. Reading it returns once the mount shows
+	// every change made so far to the source, the pins and the rules.
+	XattrSync = xattrPrefix + "sync"
+)
+
+// Options are a mount's settings.
+type Options struct {
+	source.Config
+	ReadOnly bool `json:"readOnly,omitempty"`
+	// Fold stores a look-alike for a character that the file's encoding lacks.
+	Fold       bool `json:"fold,omitempty"`
+	AllowOther bool `json:"allowOther,omitempty"`
+	// RawFor names programs, beside git and svn, that get the stored bytes.
+	RawFor []string `json:"rawFor,omitempty"`
+}
+
+// Status describes a live mount. Its paths are real ones, in [records.Text]'s spelling.
+type Status struct {
+	Source  string  `json:"source"`
+	PID     int     `json:"pid"`
+	Options Options `json:"options"`
+}

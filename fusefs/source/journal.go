@@ -1,0 +1,169 @@
+package source
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/utf8fs/utf8fs/records"
+)
+
+const journalFormat = 1
+
+// intent is a step of a save that must not be left half done. In a slot it is
+// one line of JSON, followed by the old and the new bytes.
+type intent struct {
+	Format int `json:"format"`
+	// Root and Path are bytes because JSON strings cannot hold every name.
+	Root []byte `json:"root"`
+	Path []byte `json:"path"`
+	// Temp says that Path is a temp file. Otherwise it is being rewritten from Offset on.
+	Temp    bool   `json:"temp,omitempty"`
+	Ino     uint64 `json:"ino,omitempty"`
+	Offset  int64  `json:"offset,omitempty"`
+	OldSize int    `json:"old,omitempty"`
+	NewSize int    `json:"new,omitempty"`
+
+	old, new []byte
+}
+
+// journal keeps each intent in a slot: a file in the state folder that this
+// process holds locked. A slot that nobody holds belongs to a dead process.
+type journal struct {
+	dir string
+
+	mu    sync.Mutex
+	idle  []*os.File
+	locks *os.File
+}
+
+func newJournal(stateDir string) *journal {
+	return &journal{dir: filepath.Join(stateDir, records.PendingFolder)}
+}
+
+func (j *journal) take() (*os.File, error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for len(j.idle) > 0 {
+		slot := j.idle[len(j.idle)-1]
+		j.idle = j.idle[:len(j.idle)-1]
+		if isLinked(slot) {
+			return slot, nil
+		}
+		_ = slot.Close()
+	}
+	for {
+		slot, err := records.OpenPrivate(filepath.Join(j.dir, rand.Text()), os.O_RDWR|os.O_CREATE|os.O_EXCL)
+		if err != nil {
+			return nil, err
+		}
+		if err := unix.Flock(int(slot.Fd()), unix.LOCK_EX); err != nil {
+			return nil, errors.Join(err, slot.Close())
+		}
+		if isLinked(slot) { // or a repair took it for a dead one before it was locked
+			return slot, nil
+		}
+		_ = slot.Close()
+	}
+}
+
+func isLinked(f *os.File) bool {
+	var st unix.Stat_t
+	return unix.Fstat(int(f.Fd()), &st) == nil && st.Nlink > 0
+}
+
+// begin writes an intent, and returns the function that withdraws it.
+func (j *journal) begin(i intent, durable bool) (done func(), err error) {
+	i.Format, i.OldSize, i.NewSize = journalFormat, len(i.old), len(i.new)
+	header, err := json.Marshal(i)
+	if err != nil {
+		return nil, err
+	}
+	slot, err := j.take()
+	if err != nil {
+		return nil, fmt.Errorf("cannot write to the state folder: %w", err)
+	}
+	done = func() {
+		// A temp file's intent is harmless once the file is gone. Any other is
+		// marked as done by a first line that is empty.
+		var err error
+		if len(i.old)+len(i.new) > records.SmallFile {
+			err = slot.Truncate(0)
+		} else if !i.Temp {
+			_, err = slot.WriteAt([]byte{'\n'}, 0)
+		}
+		if err != nil {
+			_ = discard(slot)
+			return
+		}
+		j.mu.Lock()
+		defer j.mu.Unlock()
+		j.idle = append(j.idle, slot)
+	}
+	// The header goes last, so an intent that can be read is whole.
+	header = append(header, '\n')
+	for _, part := range []struct {
+		data []byte
+		off  int
+	}{{i.old, len(header)}, {i.new, len(header) + len(i.old)}, {header, 0}} {
+		if err == nil && len(part.data) > 0 {
+			_, err = slot.WriteAt(part.data, int64(part.off))
+		}
+	}
+	if err == nil && durable {
+		err = slot.Sync()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot write to the state folder: %w", errors.Join(err, discard(slot)))
+	}
+	return done, nil
+}
+
+func discard(slot *os.File) error {
+	err := os.Remove(slot.Name())
+	if errors.Is(err, os.ErrNotExist) {
+		err = nil
+	}
+	return errors.Join(err, slot.Close())
+}
+
+// lock keeps other utf8fs processes from storing the same file. It locks one
+// byte of a file of ours, so it never meets the locks of the user's programs.
+func (j *journal) lock(id records.ID) (unlock func(), err error) {
+	j.mu.Lock()
+	if j.locks == nil {
+		j.locks, err = records.OpenPrivate(filepath.Join(filepath.Dir(j.dir), "lock"), os.O_RDWR|os.O_CREATE)
+	}
+	locks := j.locks
+	j.mu.Unlock()
+	if err != nil {
+		return nil, fmt.Errorf("cannot write to the state folder: %w", err)
+	}
+	span := unix.Flock_t{Type: unix.F_WRLCK, Start: int64((id.Ino ^ id.Dev<<40) % (1 << 62)), Len: 1}
+	if _, err := again(func() (struct{}, error) { return struct{}{}, unix.FcntlFlock(locks.Fd(), waitLock, &span) }); err != nil {
+		return nil, fmt.Errorf("cannot lock %s: %w", locks.Name(), err)
+	}
+	return func() {
+		span.Type = unix.F_UNLCK
+		_ = unix.FcntlFlock(locks.Fd(), setLock, &span)
+	}, nil
+}
+
+func (j *journal) close() (err error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for _, slot := range j.idle {
+		err = errors.Join(err, discard(slot))
+	}
+	if j.locks != nil {
+		err = errors.Join(err, j.locks.Close())
+	}
+	j.idle, j.locks = nil, nil
+	return err
+}

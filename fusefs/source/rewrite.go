@@ -1,0 +1,80 @@
+package source
+
+import (
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/utf8fs/utf8fs/codec"
+	"github.com/utf8fs/utf8fs/records"
+)
+
+// withSave runs change on a save of the regular file at path.
+func (s *Source) withSave(path string, change func(*Save, *Place) error) error {
+	if s.Root == nil {
+		return unix.EROFS
+	}
+	at, err := s.Root.Locate(path)
+	if err != nil {
+		return err
+	}
+	defer at.Close()
+	file, err := at.Open(unix.O_RDWR, 0)
+	if err != nil {
+		return err
+	}
+	info, err := file.Stat()
+	save := s.Begin(file, info)
+	defer save.Close()
+	if err != nil {
+		return err
+	}
+	if !info.IsRegular() {
+		return unix.EINVAL
+	}
+	return change(save, at)
+}
+
+// Writable returns the error that a rewrite of the file at path would meet in opening it.
+func (s *Source) Writable(path string) error {
+	return s.withSave(path, func(*Save, *Place) error { return nil })
+}
+
+// Rewrite stores data in the file that r describes, as one save that can be
+// undone, and remembers form for it. It returns [ErrConflict] if the file has
+// changed since r was made.
+func (s *Source) Rewrite(path string, r *records.Record, data []byte, form codec.Form) error {
+	return s.withSave(path, func(save *Save, at *Place) error {
+		if !save.info.SameData(r.Version) {
+			return ErrConflict
+		}
+		save.Undoable(r)
+		return save.Store(data, Step{At: at, Form: form})
+	})
+}
+
+// Undo restores the bytes from before the last save of the file at path, and
+// returns where the bytes that it replaced are kept. Called again, it goes
+// further back. It may return [records.ErrNoHistory] or [records.ErrChangedSince].
+func (s *Source) Undo(path string) (kept string, err error) {
+	realPath := s.Forms.RealPath(path)
+	err = s.withSave(path, func(save *Save, at *Place) error {
+		undo, err := s.State.LastUndo(realPath, save.file, save.info.Size)
+		if err != nil {
+			return err
+		}
+		stored, err := save.Stored()
+		if err != nil {
+			return err
+		}
+		if kept, err = s.State.Keep(realPath, stored); err != nil {
+			return err
+		}
+		if err := save.Store(slices.Concat(stored[:undo.Offset], undo.Old), Step{At: at, Form: undo.Form}); err != nil {
+			return err
+		}
+		_ = s.Log.Write(records.Entry{Event: records.Notice, Reason: records.Undone, Path: path, Message: "the last save was undone", Kept: kept})
+		return undo.Drop()
+	})
+	return kept, err
+}

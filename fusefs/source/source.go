@@ -1,0 +1,169 @@
+// Package source is the source's side of utf8fs, with no FUSE in it: access
+// that cannot leave the root, and the one [Save] through which the mount and
+// every command change a converted file.
+//
+// Paths are relative to the source, use stored names, and "." is the root.
+package source
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/utf8fs/utf8fs/records"
+)
+
+// Tree is a source as far as it can be read: a folder or a zip archive.
+// No method follows a symbolic link.
+type Tree interface {
+	Stat(path string) (Info, error)
+	// Open opens a regular file for reading.
+	Open(path string) (File, error)
+	// List returns a folder's entries, sorted by name.
+	List(path string) ([]Entry, error)
+	Readlink(path string) (string, error)
+	io.Closer
+}
+
+// File is a regular file that is open for reading.
+type File interface {
+	io.ReaderAt
+	io.Closer
+	Stat() (Info, error)
+}
+
+// Config says where a source's records are, and how its forms are decided.
+type Config struct {
+	records.Options
+	StateDir string `json:"state"`
+	// LogPath is the log's place; by default it is in the state folder.
+	LogPath string `json:"log"`
+}
+
+// Source is a tree together with what is known of its files.
+type Source struct {
+	Tree
+	// Path is the real path of the folder or archive.
+	Path string
+	// Root is the same tree, for changing it. It is nil for an archive.
+	Root  *Root
+	Forms *records.Forms
+	State *records.State
+	Log   *records.Log
+
+	journal *journal
+}
+
+// Open opens the folder or .zip file at path. It does not call [Repair].
+func Open(path string, config Config) (*Source, error) {
+	path, err := RealPath(path)
+	if err != nil {
+		return nil, err
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	s := &Source{Path: path, State: records.OpenState(config.StateDir), journal: newJournal(config.StateDir)}
+	if config.LogPath == "" {
+		config.LogPath = s.State.LogPath()
+	}
+	s.Log = records.NewLog(config.LogPath, path)
+	s.Forms = records.NewForms(treeFS{s}, path, s.State, s.Log, config.Options)
+	switch {
+	case info.IsDir():
+		s.Root, err = OpenRoot(path)
+		s.Tree = s.Root
+	case info.Mode().IsRegular() && IsArchive(path):
+		s.Tree, err = s.openArchive(config.Options, info)
+	default:
+		err = fmt.Errorf("%s: %w", path, ErrNotSource)
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.State.Close())
+	}
+	return s, nil
+}
+
+// ErrNotSource reports a path that cannot be a source.
+var ErrNotSource = errors.New("neither a folder nor a .zip file")
+
+// IsArchive reports whether a file of this name is opened as an archive.
+func IsArchive(path string) bool { return strings.EqualFold(filepath.Ext(path), ".zip") }
+
+// RealPath returns the absolute path with no symbolic links in it.
+func RealPath(path string) (string, error) {
+	if !filepath.IsAbs(path) {
+		// filepath.Abs would resolve "link/.." by spelling alone.
+		dir, err := os.Getwd()
+		if err != nil {
+			return "", err
+		}
+		path = dir + "/" + path
+	}
+	return filepath.EvalSymlinks(path)
+}
+
+// Close releases the tree and the state.
+func (s *Source) Close() error {
+	return errors.Join(s.Tree.Close(), s.journal.close(), s.State.Close())
+}
+
+// measureTries bounds the attempts to read a file that keeps changing.
+const measureTries = 5
+
+// Measure returns the state and the record of an open file.
+func (s *Source) Measure(path string, file File) (info Info, r *records.Record, err error) {
+	for range measureTries {
+		if info, err = file.Stat(); err != nil {
+			break
+		}
+		if r = s.Forms.Cached(path, info.Version); r != nil {
+			break
+		}
+		r, err = s.Forms.Lookup(path, info.Version, file)
+		// A file that only grew meanwhile is right as far as it was read.
+		if after, _ := file.Stat(); after.SameData(info.Version) || err == nil && after.Size > info.Size {
+			break
+		}
+		s.Forms.Discard(info.ID)
+	}
+	return info, r, err
+}
+
+// Describe returns the record of the regular file at path.
+func (s *Source) Describe(path string) (*records.Record, error) {
+	file, err := s.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	_, r, err := s.Measure(path, file)
+	return r, err
+}
+
+// Load returns the record and the stored bytes of a file that may be
+// rewritten. A binary file's bytes are not read.
+func (s *Source) Load(path string) (*records.Record, []byte, error) {
+	file, err := s.Open(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer file.Close()
+	info, r, err := s.Measure(path, file)
+	if err != nil || r.Binary() {
+		return r, nil, err
+	}
+	if r.Size > MaxRewrite {
+		return r, nil, ErrTooLarge
+	}
+	stored, err := records.ReadAll(file, info.Size)
+	return r, stored, err
+}
+
+// FS returns the tree as an [fs.FS] whose names need not be UTF-8.
+func (s *Source) FS() fs.FS { return treeFS{s} }

@@ -1,0 +1,257 @@
+package records
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"io/fs"
+	"path/filepath"
+	"sync/atomic"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/utf8fs/utf8fs/codec"
+	"github.com/utf8fs/utf8fs/codec/detect"
+)
+
+// Cache sizes, in files and in folders.
+const (
+	cachedFiles   = 200_000
+	cachedFolders = 8192
+)
+
+// Forms decides the forms of one source's files. Paths are relative to the
+// source and hold stored names. It is safe for concurrent use.
+type Forms struct {
+	fsys    fs.FS
+	root    string
+	state   *State
+	log     *Log
+	options Options
+
+	// generation changes when pins or rules do, which outdates every record.
+	generation atomic.Uint64
+	pinEdits   atomic.Uint64
+
+	records   *lru.Cache[ID, *Record]
+	examined  *lru.Cache[ID, *examined]
+	noticed   *lru.Cache[string, struct{}]
+	ruleFiles *freshCache[string, *ruleFiles]
+	listings  *freshCache[string, *listing]
+	samples   *freshCache[kin, *sample]
+	customs   *freshCache[kin, custom]
+}
+
+// NewForms returns the forms of the source at the real path root. The files
+// of fsys must implement [io.ReaderAt].
+func NewForms(fsys fs.FS, root string, state *State, log *Log, options Options) *Forms {
+	return &Forms{
+		fsys: fsys, root: root, state: state, log: log, options: options,
+		records:   newLRU[ID, *Record](cachedFiles),
+		examined:  newLRU[ID, *examined](cachedFolders * 4),
+		noticed:   newLRU[string, struct{}](cachedFolders),
+		ruleFiles: newFreshCache[string, *ruleFiles](cachedFolders),
+		listings:  newFreshCache[string, *listing](cachedFolders),
+		samples:   newFreshCache[kin, *sample](cachedFolders),
+		customs:   newFreshCache[kin, custom](cachedFolders),
+	}
+}
+
+// RealPath returns the absolute path under which the state knows a file.
+func (f *Forms) RealPath(path string) string { return filepath.Join(f.root, path) }
+
+// Reconsider makes every form be decided again, after a change to pins or rules.
+func (f *Forms) Reconsider() {
+	f.ruleFiles.expire()
+	f.listings.expire()
+	f.samples.expire()
+	f.customs.expire()
+	f.generation.Add(1)
+}
+
+// Generation changes whenever pins or rules are known to have changed.
+func (f *Forms) Generation() uint64 { return f.generation.Load() }
+
+// outdate makes a file be decided again, keeping what is known of its bytes.
+func (f *Forms) outdate(id ID) {
+	if old, ok := f.records.Peek(id); ok {
+		stale := *old
+		stale.generation--
+		f.records.Add(id, &stale)
+	}
+}
+
+// Discard forgets a file whose content turned out not to match its record.
+func (f *Forms) Discard(id ID) {
+	f.records.Remove(id)
+	f.examined.Remove(id)
+}
+
+// notice logs something once.
+func (f *Forms) notice(e Entry) {
+	if again, _ := f.noticed.ContainsOrAdd(e.Path+"\x00"+e.Message, struct{}{}); !again {
+		e.Event = Notice
+		_ = f.log.Write(e) // reading goes on without a log
+	}
+}
+
+// Cached returns the record of this version if it needs no reading, or nil.
+func (f *Forms) Cached(path string, v Version) *Record {
+	r, ok := f.records.Get(v.ID)
+	if !ok || r.Version != v || r.path != path || r.seen.recent || r.generation != f.generation.Load() {
+		return nil
+	}
+	return r
+}
+
+// Lookup returns the record of the file at path, whose bytes at version v are in src.
+func (f *Forms) Lookup(path string, v Version, src io.ReaderAt) (*Record, error) {
+	if r := f.Cached(path, v); r != nil {
+		return r, nil
+	}
+	if InRepository(path) {
+		return Opaque(v), nil
+	}
+	m, err := f.recall(path, v.ID)
+	if err != nil {
+		return nil, err
+	}
+	r := &Record{Version: v, path: path, generation: f.generation.Load()}
+	if v.Size <= SmallFile {
+		err = f.lookupSmall(r, &m, src)
+	} else {
+		err = f.lookupLarge(r, &m, src)
+	}
+	if err != nil {
+		return nil, err
+	}
+	f.records.Add(v.ID, r)
+	return r, nil
+}
+
+// Opaque returns the record of a file that is passed on without a look at it.
+func Opaque(v Version) *Record {
+	return &Record{Version: v, Form: AsWritten, Size: v.Size, binary: true, seen: opaque}
+}
+
+var opaque = &examined{}
+
+func (f *Forms) lookupSmall(r *Record, m *memory, src io.ReaderAt) (err error) {
+	stored := borrow(r.Version.Size)
+	defer giveBack(stored)
+	recent := r.Version.Recent()
+	if err := readFull(src, *stored, 0); err != nil {
+		return err
+	}
+	if r.seen = f.known(r.path, r.Version); r.seen == nil {
+		r.seen = newExamined(r.path, r.Version, detect.Examine(*stored), *stored)
+		r.seen.recent = recent
+	}
+	f.decide(r, m, bytes.NewReader(*stored))
+	if r.Size = r.Version.Size; r.Converted() {
+		r.Size = r.Form.Size(*stored)
+	}
+	return nil
+}
+
+func newExamined(path string, v Version, evidence detect.Evidence, head []byte) *examined {
+	seen := &examined{version: v, extension: extensionOf(path), evidence: evidence}
+	if !evidence.Binary() {
+		head = head[:min(len(head), codec.HeadSize)]
+		seen.syntax = codec.SyntaxOf(path, head)
+		seen.declared, _ = codec.Declared(seen.syntax, head)
+	}
+	return seen
+}
+
+// known returns what an earlier look at this version found, or nil.
+func (f *Forms) known(path string, v Version) *examined {
+	seen, ok := f.examined.Get(v.ID)
+	if r, measured := f.records.Peek(v.ID); measured && r.Version == v {
+		seen, ok = r.seen, true
+	}
+	if !ok || seen.version != v || seen.recent || seen.extension != extensionOf(path) {
+		return nil
+	}
+	return seen
+}
+
+// examine reads a file for its evidence alone.
+func (f *Forms) examine(path string, v Version, src io.ReaderAt) (*examined, error) {
+	if seen := f.known(path, v); seen != nil {
+		return seen, nil
+	}
+	recent := v.Size <= SmallFile && v.Recent()
+	evidence, err := detect.ExamineAt(src, v.Size)
+	if err != nil {
+		return nil, err
+	}
+	head := borrow(min(v.Size, codec.HeadSize))
+	defer giveBack(head)
+	if err := readFull(src, *head, 0); err != nil {
+		return nil, err
+	}
+	seen := newExamined(path, v, evidence, *head)
+	seen.recent = recent
+	f.examined.Add(v.ID, seen)
+	return seen, nil
+}
+
+// decide follows the order of evidence: a pin, the saved form, then the detector's.
+func (f *Forms) decide(r *Record, m *memory, src io.ReaderAt) {
+	e := r.seen.evidence
+	saved, isSaved := m.savedForm(src, r.Version.Size)
+	if isSaved && saved.Plain() && !e.ValidUTF8() && !e.ASCII() {
+		isSaved = false // what was written is not UTF-8 text
+	}
+	pin := m.pin
+	if pin != nil && pin != saved.Encoding && e.Contradicts(pin) {
+		f.notice(Entry{
+			Reason: PinIgnored, Path: r.path, Encoding: pin.Name(),
+			Message: fmt.Sprintf("the pin is ignored: the content is clearly not %s", pin.Name()),
+			Hint:    "run: utf8fs pin --clear " + ShellWord(f.RealPath(r.path)),
+		})
+		pin = nil
+	}
+	switch {
+	case pin != nil && isSaved && pin == saved.Encoding:
+		r.Form, r.Basis = saved, detect.ByPin
+	case pin != nil:
+		r.Form, r.Basis = e.Form(pin), detect.ByPin
+	case isSaved && saved.Encoding != codec.ASCII:
+		r.Form, r.Basis = saved, detect.BySaved
+	default:
+		verdict := detect.Decide(e, f.hints(r.path, m.folderPin, r.seen.declared))
+		r.Basis, r.candidates = verdict.Basis, verdict.Candidates
+		if r.binary = verdict.Encoding == nil; r.binary {
+			r.Form = AsWritten
+			return
+		}
+		if r.Form = e.Form(verdict.Encoding); e.ASCII() {
+			r.Form.Encoding = codec.ASCII
+		}
+		if isSaved {
+			r.Form.EOL = saved.EOL
+		}
+	}
+	if isSaved && r.Form.EOL == codec.Keep && e.Endings().EOL() == codec.LF && e.Endings().CR == 0 {
+		r.Form.EOL = codec.LF // there is no written CR to keep
+	}
+	r.Form = f.dress(r.Form, r.seen.syntax)
+}
+
+func (f *Forms) hints(path string, folderPin, declared *codec.Encoding) detect.Hints {
+	rules := f.rulesFor(path, folderPin)
+	return detect.Hints{
+		Rules: rules.encodings(), Declared: declared, Flag: f.options.Encoding,
+		Exclude: f.options.Exclude, Guess: f.options.Guess,
+		Neighbours: func() []detect.Neighbour { return f.neighbours(path, anyExtension) },
+	}
+}
+
+// NameHints returns what bears on the encoding of the names in a folder.
+func (f *Forms) NameHints(dir string) detect.Hints {
+	inside := filepath.Join(dir, "name")
+	m, _ := f.recall(inside, ID{}) // a broken ledger is reported when a file is read
+	return f.hints(inside, m.folderPin, nil)
+}

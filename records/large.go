@@ -1,0 +1,76 @@
+package records
+
+import (
+	"bytes"
+	"io"
+
+	"github.com/utf8fs/utf8fs/codec"
+	"github.com/utf8fs/utf8fs/codec/detect"
+)
+
+// lookupLarge indexes a file, starting from its last record if it only grew.
+func (f *Forms) lookupLarge(r *Record, m *memory, src io.ReaderAt) (err error) {
+	v := r.Version
+	old, ok := f.records.Peek(v.ID)
+	if ok && old.Version.Size > SmallFile && old.path == r.path && old.continuesIn(v, src) {
+		seen := *old.seen
+		seen.version, r.seen = v, &seen
+	} else {
+		old = nil
+		if r.seen, err = f.examine(r.path, v, src); err != nil {
+			return err
+		}
+	}
+	if _, isSaved := m.savedForm(src, v.Size); old != nil && !isSaved && old.generation == r.generation {
+		r.Form, r.Basis, r.candidates, r.binary = old.Form, old.Basis, old.candidates, old.binary
+	} else {
+		f.decide(r, m, src)
+	}
+	if r.print, err = fingerprintOf(src, v.Size); err != nil {
+		return err
+	}
+	if r.Size = v.Size; !r.Converted() {
+		return nil
+	}
+	if old != nil && old.index != nil && old.Form == r.Form {
+		r.index, err = old.index.Extend(src, v.Size)
+	} else {
+		r.index, err = r.Form.Measure(src, v.Size)
+	}
+	if err == nil {
+		r.Size = r.index.Size()
+	}
+	return err
+}
+
+// continuesIn reports whether version v is r's content, followed at most by
+// more text in the same form. Should the middle have changed as well, reading
+// it through the index fails with [ErrChanged].
+func (r *Record) continuesIn(v Version, src io.ReaderAt) bool {
+	if v.Size <= r.Version.Size && v != r.Version && !(v.SameData(r.Version) && v.Size > trustedSize) {
+		return false
+	}
+	if sum, err := fingerprintOf(src, r.Version.Size); err != nil || sum != r.print {
+		return false
+	}
+	if v.Size == r.Version.Size || r.binary || r.Form.Encoding.Unit() > 1 {
+		return true
+	}
+	// The added text is judged from the start of the line that it continues.
+	from := r.Version.Size - codec.HeadSize
+	tail := borrow(codec.HeadSize)
+	defer giveBack(tail)
+	if readFull(src, *tail, from) != nil {
+		return false
+	}
+	from += int64(bytes.LastIndexByte(*tail, '\n') + 1)
+	added, err := detect.ExamineAt(io.NewSectionReader(src, from, v.Size-from), v.Size-from)
+	if err != nil || added.Binary() || r.Form.EOL == codec.LF && added.Endings().CRLF > 0 || r.Form.EOL == codec.CR && added.Endings().EOL() != codec.CR {
+		return false
+	}
+	return added.ASCII() || r.Undecided() || r.Form.Encoding != codec.ASCII && (r.Form.Mixed || !added.Contradicts(r.Form.Encoding))
+}
+
+// trustedSize is the size above which a change of metadata alone, such as
+// chmod, does not cause a file to be measured again.
+const trustedSize = 64 << 20

@@ -1,0 +1,233 @@
+package records
+
+import (
+	"io"
+	"io/fs"
+	"path"
+	"strings"
+
+	"github.com/utf8fs/utf8fs/codec"
+	"github.com/utf8fs/utf8fs/codec/detect"
+)
+
+// The search for neighbours is bounded, and is a function of the tree alone.
+const (
+	wantedNeighbours = 24
+	filesPerFolder   = 128
+	filesPerSearch   = 512
+	foldersPerSearch = 64
+	maxNeighbourSize = 2 << 20
+)
+
+// listing is a folder's regular files and sub-folders, sorted by name.
+type listing struct {
+	version        Version
+	files, folders []string
+}
+
+// kin names a folder's files with one extension, or with any.
+type kin struct {
+	dir, extension string
+}
+
+const anyExtension = "*"
+
+// witness is a text file that was examined for its neighbours' sake.
+type witness struct {
+	path     string
+	evidence detect.Evidence
+	known    *codec.Encoding
+}
+
+// sample is what a bounded look at one folder found.
+type sample struct {
+	witnesses []witness // with text other than ASCII
+	endings   endingVotes
+	examined  int
+}
+
+// endingVotes counts files by their line ending.
+type endingVotes struct{ crlf, all int }
+
+func extensionOf(name string) string { return strings.ToLower(path.Ext(name)) }
+
+func (f *Forms) list(dir string) *listing {
+	return f.listings.get(dir, func(old *listing) *listing {
+		l := &listing{}
+		if info, err := fs.Stat(f.fsys, dir); err == nil {
+			if l.version = versionOf(dir, info); old != nil && old.version == l.version {
+				return old
+			}
+		}
+		entries, _ := fs.ReadDir(f.fsys, dir) // an unreadable folder has no witnesses
+		for _, entry := range entries {
+			switch name := entry.Name(); {
+			case entry.Type().IsRegular() && name[0] != '.':
+				l.files = append(l.files, name)
+			case entry.IsDir() && !Foreign(name):
+				l.folders = append(l.folders, name)
+			}
+		}
+		return l
+	})
+}
+
+// spread visits every index below n once, in an order that soon covers the whole range.
+func spread(n int, visit func(int) bool) {
+	step := max(1, n/wantedNeighbours)
+	for start := range step {
+		for i := start; i < n; i += step {
+			if !visit(i) {
+				return
+			}
+		}
+	}
+}
+
+func (f *Forms) sample(k kin) *sample {
+	return f.samples.get(k, func(*sample) *sample {
+		names, s := f.list(k.dir).files, &sample{}
+		spread(len(names), func(i int) bool {
+			if k.extension == anyExtension || extensionOf(names[i]) == k.extension {
+				s.examined++
+				f.addWitness(s, path.Join(k.dir, names[i]))
+			}
+			// One more than wanted, as the file that asks may be among them.
+			return len(s.witnesses) <= wantedNeighbours && s.examined < filesPerFolder
+		})
+		return s
+	})
+}
+
+func (f *Forms) addWitness(s *sample, name string) {
+	file, err := f.fsys.Open(name)
+	if err != nil {
+		return
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	src, ok := file.(io.ReaderAt)
+	if err != nil || !ok || !info.Mode().IsRegular() || info.Size() > maxNeighbourSize {
+		return
+	}
+	v := versionOf(name, info)
+	seen, err := f.examine(name, v, src)
+	if err != nil || seen.evidence.Binary() {
+		return
+	}
+	if n := seen.evidence.Endings(); n != (codec.Endings{}) {
+		s.endings.all++
+		if n.CRLF > n.LF {
+			s.endings.crlf++
+		}
+	}
+	if seen.evidence.ASCII() {
+		return
+	}
+	w := witness{name, seen.evidence, nil}
+	if seen.declared != nil && !seen.evidence.ValidUTF8() && seen.evidence.Fits(seen.declared) {
+		w.known = seen.declared
+	}
+	if m, err := f.recall(name, v.ID); err == nil && m.pin != nil && !seen.evidence.Contradicts(m.pin) {
+		w.known = m.pin
+	} else if form, ok := m.savedForm(src, v.Size); ok && form.Encoding != codec.ASCII && !form.Plain() {
+		w.known = form.Encoding
+	}
+	s.witnesses = append(s.witnesses, w)
+}
+
+// outward visits the samples of the folders around dir, nearest first, until visit declines.
+func (f *Forms) outward(k kin, visit func(s *sample, distance int) bool) {
+	type step struct {
+		dir      string
+		distance int
+	}
+	queue, queued, examined := []step{{k.dir, 0}}, map[string]bool{k.dir: true}, 0
+	enqueue := func(dir string, distance int) {
+		if !queued[dir] {
+			queued[dir] = true
+			queue = append(queue, step{dir, distance})
+		}
+	}
+	for i := 0; i < len(queue) && i < foldersPerSearch && examined < filesPerSearch; i++ {
+		at := queue[i]
+		s := f.sample(kin{at.dir, k.extension})
+		if examined += s.examined; !visit(s, at.distance) {
+			return
+		}
+		enqueue(path.Dir(at.dir), at.distance+1)
+		// Half the budget at most, so that a wide folder does not keep the search from going up.
+		folders, room := f.list(at.dir).folders, foldersPerSearch/2
+		spread(len(folders), func(j int) bool {
+			enqueue(path.Join(at.dir, folders[j]), at.distance+1)
+			room--
+			return room > 0
+		})
+	}
+}
+
+// neighbours returns the nearest files with evidence, with the given extension or any.
+func (f *Forms) neighbours(name, extension string) []detect.Neighbour {
+	var found []detect.Neighbour
+	own := extensionOf(name)
+	f.outward(kin{path.Dir(name), extension}, func(s *sample, distance int) bool {
+		for _, w := range s.witnesses {
+			if w.path != name && len(found) < wantedNeighbours {
+				found = append(found, detect.Neighbour{
+					Evidence: w.evidence, Distance: distance, SameExtension: extensionOf(w.path) == own, Known: w.known,
+				})
+			}
+		}
+		return len(found) < wantedNeighbours
+	})
+	return found
+}
+
+// Usual returns the encoding on which the files around path clearly agree.
+func (f *Forms) Usual(path string) (*codec.Encoding, bool) {
+	return detect.Agree(f.neighbours(path, anyExtension), f.options.Exclude)
+}
+
+// custom is what the files with one extension around one folder have in common.
+type custom struct {
+	encoding  *codec.Encoding // nil if they do not agree
+	bom, crlf bool
+}
+
+func (f *Forms) customAround(name string) custom {
+	k := kin{path.Dir(name), extensionOf(name)}
+	return f.customs.get(k, func(custom) (c custom) {
+		// The nearest ring of folders that has any evidence decides.
+		const enough = 3
+		near := f.neighbours(path.Join(k.dir, k.extension), k.extension)
+		for i := enough; i < len(near); i++ {
+			if near[i].Distance > near[i-1].Distance {
+				near = near[:i]
+			}
+		}
+		if enc, ok := detect.Agree(near, f.options.Exclude); ok && !enc.ReadOnly() {
+			c.encoding = enc
+		}
+		var votes endingVotes
+		f.outward(k, func(s *sample, _ int) bool {
+			votes.crlf += s.endings.crlf
+			votes.all += s.endings.all
+			return votes.all < enough
+		})
+		c.crlf = votes.all > 0 && votes.crlf*4 >= votes.all*3
+		if c.encoding != nil && c.encoding.IsUnicode() {
+			c.bom = mostHaveBOM(near, c.encoding)
+		}
+		return c
+	})
+}
+
+func mostHaveBOM(near []detect.Neighbour, enc *codec.Encoding) bool {
+	with := 0
+	for _, n := range near {
+		if n.Evidence.Form(enc).BOM {
+			with++
+		}
+	}
+	return with*4 >= len(near)*3
+}

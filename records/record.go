@@ -1,0 +1,116 @@
+package records
+
+import (
+	"errors"
+	"io"
+
+	"github.com/utf8fs/utf8fs/codec"
+	"github.com/utf8fs/utf8fs/codec/detect"
+)
+
+// SmallFile is the size up to which a file is read whole, with no index.
+const SmallFile = 256 << 10
+
+// Record is what is known of one version of a file. It does not change.
+type Record struct {
+	Version Version
+	// Form is [AsWritten] for a binary file. Its encoding is [codec.ASCII] for
+	// an ASCII file and for an undecided one.
+	Form  codec.Form
+	Basis detect.Basis
+	// Size is the size of the view.
+	Size int64
+
+	path       string
+	generation uint64
+	seen       *examined
+	candidates []*codec.Encoding
+	binary     bool
+	index      *codec.Index // for a large converted file
+	print      fingerprint  // for a large file, to recognise it when it has grown
+}
+
+// examined is what one version of a file says by itself.
+type examined struct {
+	version   Version
+	extension string // on which syntax depends
+	evidence  detect.Evidence
+	syntax    codec.Syntax
+	declared  *codec.Encoding
+	// recent marks a file read so soon after a change that its version proves nothing.
+	recent bool
+}
+
+// Evidence returns what the file's bytes say by themselves.
+func (r *Record) Evidence() detect.Evidence { return r.seen.evidence }
+
+// Binary reports whether the file is not text.
+func (r *Record) Binary() bool { return r.binary }
+
+// Undecided reports whether readings differ and nothing settles the file.
+func (r *Record) Undecided() bool { return r.Basis == detect.Undecided }
+
+// Converted reports whether the file's bytes pass through its form, in either direction.
+func (r *Record) Converted() bool {
+	form := r.Form
+	if form.Encoding == codec.ASCII && !r.Undecided() {
+		form.Encoding = codec.UTF8
+	}
+	return !form.Plain()
+}
+
+// EncodingName returns the encoding's name, "ascii", "binary" or "undecided".
+func (r *Record) EncodingName() string {
+	switch {
+	case r.binary:
+		return "binary"
+	case r.Undecided():
+		return string(detect.Undecided)
+	}
+	return r.Form.Encoding.Name()
+}
+
+// ReadAt reads the view from the stored bytes in src, and is short only at the
+// end. It returns [ErrChanged] if src is not what was measured.
+func (r *Record) ReadAt(src io.ReaderAt, p []byte, off int64) (n int, err error) {
+	switch {
+	case !r.Converted():
+		n, err = src.ReadAt(p, off)
+	case off >= r.Size:
+	case r.index != nil:
+		if n, err = r.index.ReadAt(src, p, off); errors.Is(err, codec.ErrStale) {
+			err = ErrChanged
+		}
+	default:
+		return r.readSmall(src, p, off)
+	}
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return n, err
+}
+
+func (r *Record) readSmall(src io.ReaderAt, p []byte, off int64) (int, error) {
+	stored, view := borrow(r.Version.Size), borrow(0)
+	defer giveBack(stored)
+	defer giveBack(view)
+	if err := readFull(src, *stored, 0); err != nil {
+		return 0, err
+	}
+	if *view = r.Form.AppendDecode(*view, *stored); int64(len(*view)) != r.Size {
+		return 0, ErrChanged
+	}
+	return copy(p, (*view)[off:]), nil
+}
+
+// Append returns the stored bytes to add so that the view gains text, in the
+// given form from [Forms.ForEdit]. It may return [codec.ErrNeedsRewrite].
+func (r *Record) Append(src io.ReaderAt, form codec.Form, text []byte) (added []byte, err error) {
+	index := r.index
+	if index == nil || form != r.Form {
+		if index, err = form.Measure(src, r.Version.Size); err != nil {
+			return nil, err
+		}
+	}
+	return index.Append(src, text)
+}

@@ -1,0 +1,104 @@
+package records
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/utf8fs/utf8fs/codec"
+)
+
+// Remember records the form in which content is saved at path, so that it
+// reads the same later, however short it is. A form whose encoding is
+// [codec.ASCII] leaves the encoding open and fixes only the line ending.
+func (f *Forms) Remember(path string, id ID, content io.ReaderAt, size int64, form codec.Form) error {
+	sum, err := fingerprintOf(content, size)
+	if err != nil {
+		return err
+	}
+	if form.Syntax = codec.NoSyntax; f.options.KeepEOL {
+		// Keeping CRs is this mount's way to show the file, not part of its form.
+		head, err := ReadAll(content, min(size, printSpan))
+		if err != nil {
+			return err
+		}
+		form.EOL = codec.CountEndings(form.Encoding, head).EOL()
+	}
+	entry, l := savedForm{inode: inode{id.Ino, id.Birth}, print: sum, form: form}, f.state.ledger
+	f.outdate(id)
+	return l.update(func() string {
+		latest := l.saved[f.RealPath(path)][0]
+		if latest.line = 0; latest == entry {
+			return ""
+		}
+		return entry.text(f.RealPath(path))
+	})
+}
+
+// Removed drops the saved form of a path whose file is gone or starts afresh.
+func (f *Forms) Removed(path string) error {
+	return f.state.ledger.update(func() string { return f.state.ledger.goneLine(f.RealPath(path)) })
+}
+
+// Moved carries pins and the saved form along with a rename. The files in a
+// moved folder are found again by their inodes.
+func (f *Forms) Moved(from, to string, id ID, folder bool) error {
+	from, to = f.RealPath(from), f.RealPath(to)
+	l := f.state.ledger
+	return l.update(func() string {
+		lines, i := l.movePins(from, to, folder), inode{id.Ino, id.Birth}
+		if holder, ok := l.byInode[i]; ok && holder != to {
+			for _, s := range l.saved[holder] {
+				if s.inode == i {
+					return lines + l.goneLine(from) + s.text(to)
+				}
+			}
+		}
+		return lines + l.goneLine(from)
+	})
+}
+
+func (l *ledger) goneLine(path string) string {
+	if _, ok := l.saved[path]; !ok {
+		return ""
+	}
+	return fmt.Sprintf("gone %q\n", path)
+}
+
+// memory is what the ledger holds about one file.
+type memory struct {
+	pin, folderPin *codec.Encoding
+	// saved has the forms recorded for the file's inode, then for its path.
+	saved [2]savedForms
+}
+
+func (f *Forms) recall(path string, id ID) (m memory, err error) {
+	l := f.state.ledger
+	var pinEdits uint64
+	err = l.view(func() {
+		pinEdits = l.pinEdits
+		if len(l.pins)+len(l.saved) > 0 {
+			path = f.RealPath(path)
+			m = memory{l.pins[path], l.folderPin(path), [2]savedForms{l.saved[l.byInode[inode{id.Ino, id.Birth}]], l.saved[path]}}
+		}
+	})
+	if err == nil && f.pinEdits.Swap(pinEdits) != pinEdits {
+		f.Reconsider()
+	}
+	return m, err
+}
+
+// savedForm returns the form that this very content was saved in.
+func (m *memory) savedForm(content io.ReaderAt, size int64) (codec.Form, bool) {
+	if m.saved == [2]savedForms{} {
+		return codec.Form{}, false
+	}
+	sum, err := fingerprintOf(content, size)
+	for _, forms := range m.saved {
+		for _, s := range forms {
+			if err == nil && s.print == sum && s.form.Encoding != nil {
+				return s.form, true
+			}
+		}
+	}
+	return codec.Form{}, false
+}
