@@ -26,7 +26,7 @@ import (
 const (
 	MaxEntries   = 2_000_000 // files and folders, implied ones included
 	MaxDepth     = 512       // elements in one path
-	MaxIndexSize = 512 << 20 // bytes in the central directory
+	MaxIndexSize = 256 << 20 // bytes in the central directory
 	MaxFileSize  = 1 << 40   // unpacked bytes in one entry
 )
 
@@ -38,6 +38,8 @@ var (
 	ErrDamaged   = errors.New("damaged zip archive")
 	ErrLimit     = errors.New("zip archive is past a limit")
 )
+
+var errTooMany = fmt.Errorf("%w: it has more than %d files and folders", ErrLimit, MaxEntries)
 
 // Options configure [Open].
 type Options struct {
@@ -133,9 +135,12 @@ func (m *meteredReader) ReadAt(p []byte, off int64) (int, error) {
 	return m.ReaderAt.ReadAt(p, off)
 }
 
-// checkSizes refuses an archive whose entries claim more packed bytes than it has. A zip
-// bomb does so by letting them overlap; the sum finds it without a seek to each entry.
+// checkSizes applies the limits, and refuses an archive whose entries claim more packed bytes
+// than it has. A zip bomb lets them overlap; the sum finds that without a seek to each.
 func checkSizes(entries []*zip.File, size int64) error {
+	if len(entries) > MaxEntries {
+		return errTooMany
+	}
 	left := uint64(size)
 	for _, e := range entries {
 		if e.CompressedSize64 > left {

@@ -49,7 +49,7 @@ func (a *FS) build(entries []*zip.File, m namer, made time.Time) error {
 			return err
 		}
 		if b.lastIno > MaxEntries {
-			return fmt.Errorf("%w: it has more than %d files and folders", ErrLimit, MaxEntries)
+			return errTooMany
 		}
 		if l.node != nil {
 			leaves = append(leaves, l)

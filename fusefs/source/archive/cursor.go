@@ -61,7 +61,7 @@ func (c content) resume(offset int64) (*cursor, error) {
 		return nil, err
 	}
 	packedFrom := func(skip int64) io.Reader {
-		return io.NewSectionReader(c.FS.file, start+skip, int64(c.entry.CompressedSize64)-skip)
+		return io.NewSectionReader(c.file, start+skip, int64(c.entry.CompressedSize64)-skip)
 	}
 
 	cur := &cursor{node: c.node, offset: (earliest + blockSize - 1) / blockSize * blockSize, release: func() {}}

@@ -105,7 +105,7 @@ func extraField(extra []byte, id uint16) []byte {
 // unless there is no DOS time beside it.
 func modTime(e *zip.File, fallback time.Time) time.Time {
 	t := e.Modified
-	hasDOSTime := e.ModifiedDate != 0 || e.ModifiedTime != 0 //nolint:staticcheck // nothing else tells
+	hasDOSTime := e.ModifiedDate != 0 || e.ModifiedTime != 0
 	switch {
 	case t.Location() != time.UTC:
 		return t

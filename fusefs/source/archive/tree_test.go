@@ -124,10 +124,10 @@ func TestLinksAreFollowedOnlyInside(t *testing.T) {
 
 func TestTimesAndModes(t *testing.T) {
 	local := time.Local
-	t.Cleanup(func() { time.Local = local })   //nolint:reassign // put back
-	time.Local = time.FixedZone("JST", 9*3600) //nolint:reassign // in UTC a wrong zone would not show
+	t.Cleanup(func() { time.Local = local })
+	time.Local = time.FixedZone("JST", 9*3600)
 
-	dos := func(e *entry) { e.ModifiedDate, e.ModifiedTime = 21<<9|2<<5|3, 4<<11 } //nolint:staticcheck // CreateRaw writes these
+	dos := func(e *entry) { e.ModifiedDate, e.ModifiedTime = 21<<9|2<<5|3, 4<<11 }
 	extended := func(e *entry) { e.Extra = binary.LittleEndian.AppendUint32([]byte{0x55, 0x54, 5, 0, 1}, 1e9+1) }
 	a := open(t, stored("dos/", "").with(dos), stored("both", "").with(dos).with(extended), stored("extended", "").with(extended),
 		stored("implied/none", ""), stored("script", "").with(func(e *entry) { e.SetMode(fs.ModeSetuid | 0o777) }))
