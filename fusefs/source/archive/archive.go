@@ -24,7 +24,8 @@ import (
 
 // An archive past one of these limits is refused by [Open].
 const (
-	MaxEntries   = 2_000_000 // files and folders, implied ones included
+	MaxEntries   = 2_000_000 // in the central directory
+	MaxFolders   = 500_000   // implied ones included
 	MaxDepth     = 512       // elements in one path
 	MaxIndexSize = 256 << 20 // bytes in the central directory
 	MaxFileSize  = 1 << 40   // unpacked bytes in one entry
@@ -38,8 +39,6 @@ var (
 	ErrDamaged   = errors.New("damaged zip archive")
 	ErrLimit     = errors.New("zip archive is past a limit")
 )
-
-var errTooMany = fmt.Errorf("%w: it has more than %d files and folders", ErrLimit, MaxEntries)
 
 // Options configure [Open].
 type Options struct {
@@ -139,7 +138,7 @@ func (m *meteredReader) ReadAt(p []byte, off int64) (int, error) {
 // than it has. A zip bomb lets them overlap; the sum finds that without a seek to each.
 func checkSizes(entries []*zip.File, size int64) error {
 	if len(entries) > MaxEntries {
-		return errTooMany
+		return fmt.Errorf("%w: it has more than %d entries", ErrLimit, MaxEntries)
 	}
 	left := uint64(size)
 	for _, e := range entries {

@@ -48,8 +48,8 @@ func (a *FS) build(entries []*zip.File, m namer, made time.Time) error {
 		if err != nil {
 			return err
 		}
-		if b.lastIno > MaxEntries {
-			return errTooMany
+		if len(b.folders) > MaxFolders {
+			return fmt.Errorf("%w: it has more than %d folders", ErrLimit, MaxFolders)
 		}
 		if l.node != nil {
 			leaves = append(leaves, l)

@@ -150,16 +150,21 @@ func TestTimesAndModes(t *testing.T) {
 func TestBadArchivesAreRefused(t *testing.T) {
 	good := zipOf(stored("a", "a"))
 	kernel := packed("0", bytes.Repeat([]byte("overlap "), 1e5), zip.Deflate)
+	var branches []entry
+	for i := range archive.MaxFolders / 500 {
+		branches = append(branches, stored(fmt.Sprint(i, strings.Repeat("/d", 501)), ""))
+	}
 	for name, tc := range map[string]struct {
 		data []byte
 		want error
 	}{
-		"empty":     {nil, archive.ErrDamaged},
-		"not a zip": {[]byte("plain text"), archive.ErrDamaged},
-		"cut short": {good[:len(good)-10], archive.ErrDamaged},
-		"overlap":   {zipOf(kernel, kernel.with(func(e *entry) { e.Name, e.packed = "1", nil })), archive.ErrDamaged},
-		"too deep":  {zipOf(stored(strings.Repeat("\n/", archive.MaxDepth)+"f", "")), archive.ErrLimit},
-		"too large": {zipOf(kernel.with(func(e *entry) { e.UncompressedSize64 = 1 << 63 })), archive.ErrLimit},
+		"empty":            {nil, archive.ErrDamaged},
+		"not a zip":        {[]byte("plain text"), archive.ErrDamaged},
+		"cut short":        {good[:len(good)-10], archive.ErrDamaged},
+		"overlap":          {zipOf(kernel, kernel.with(func(e *entry) { e.Name, e.packed = "1", nil })), archive.ErrDamaged},
+		"too deep":         {zipOf(stored(strings.Repeat("\n/", archive.MaxDepth)+"f", "")), archive.ErrLimit},
+		"too many folders": {zipOf(branches...), archive.ErrLimit},
+		"too large":        {zipOf(kernel.with(func(e *entry) { e.UncompressedSize64 = 1 << 63 })), archive.ErrLimit},
 	} {
 		_, err := archive.Open(save(t, tc.data), archive.Options{})
 		if !errors.Is(err, tc.want) || strings.Contains(err.Error(), "\n") {
