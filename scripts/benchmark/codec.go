@@ -11,8 +11,9 @@ import (
 	"time"
 )
 
-// benchmarkResult matches "BenchmarkDecode/gbk/prose/iconv-2  100  12345 ns/op".
-var benchmarkResult = regexp.MustCompile(`(?m)^Benchmark\w+/(\S+/\w+)/([a-z0-9]+)(?:-\d+)?\s+\d+\s+([\d.]+) ns/op`)
+// benchmarkResult matches "BenchmarkDecode/gbk/prose/iconv-2  100  12345 ns/op  480.12 MB/s".
+// Only the rate compares: iconv is given a longer input, to hide its start-up.
+var benchmarkResult = regexp.MustCompile(`(?m)^Benchmark\w+/(\S+/\w+)/([a-z0-9]+)(?:-\d+)?\s.* ([\d.]+) MB/s`)
 
 func (b *bench) codecRows() []row {
 	return []row{
@@ -30,12 +31,12 @@ func (b *bench) codec(benchmark string) ([]line, error) {
 	var texts []string
 	times := map[[2]string]time.Duration{}
 	for _, m := range benchmarkResult.FindAllStringSubmatch(string(output), -1) {
-		ns, err := strconv.ParseFloat(m[3], 64)
+		megabytes, err := strconv.ParseFloat(m[3], 64)
 		if err != nil {
 			return nil, err
 		}
 		texts = append(texts, m[1])
-		times[[2]string{m[1], m[2]}] = time.Duration(ns)
+		times[[2]string{m[1], m[2]}] = time.Duration(float64(time.Second) / megabytes)
 	}
 	if texts = slices.Compact(texts); len(texts) == 0 {
 		return nil, fmt.Errorf("%s printed no results", benchmark)
@@ -49,7 +50,7 @@ func (b *bench) codec(benchmark string) ([]line, error) {
 			return nil, fmt.Errorf("%s/%s lacks a result for utf8fs, x/text or iconv", benchmark, name)
 		}
 		l := compare(ours, "iconv", iconv, twiceAsFast)
-		l.detail = "; " + name
+		l.detail = "; 1 MB of " + name
 		lines = append(lines, l)
 		logSum += math.Log(float64(ours) / float64(xtext))
 	}

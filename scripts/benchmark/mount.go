@@ -74,10 +74,12 @@ func (b *bench) unmount(m mount) error {
 	}
 	uninterrupted := bench{ctx: context.WithoutCancel(b.ctx)}
 	err := uninterrupted.do("", pick(m.name == "utf8fs", []string{"utf8fs", "unmount", m.dir}, []string{"fusermount3", "-u", m.dir})...)
-	if err == nil {
-		b.mounted = slices.Delete(b.mounted, i, i+1)
+	if err != nil {
+		// Nobody could reach a mount left in our private namespace.
+		return errors.Join(err, uninterrupted.do("", "fusermount3", "-uz", m.dir))
 	}
-	return err
+	b.mounted = slices.Delete(b.mounted, i, i+1)
+	return nil
 }
 
 func (b *bench) unmountAll() (err error) {
