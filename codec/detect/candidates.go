@@ -31,7 +31,7 @@ const (
 )
 
 const (
-	western  = "west fr:1 de:1 es:1 pt:1 it:2 sv:2 nl:3 da:3 nb:3 fi:3 ca:4 is:5 ga:5 et:5"
+	western  = "west fr:1 de:1 es:1 pt:1 it:2 sv:2 nl:3 da:3 nb:3 fi:3 ca:4 ga:5 et:5 sq:6 is:7"
 	central  = "pl cs:1 hu:1 central:2 sk:2 ro:2 hr:2 sl:2 de:4"
 	cyrillic = "ru uk:2 bg:2 be:4 sr:4 mk:4"
 	baltic   = "lt:1 lv:1 et:1"
@@ -48,9 +48,9 @@ var specs = [...]struct {
 }{
 	idUTF8:     {enc: codec.UTF8, languages: "west central zh-cn zh-tw:1 ja ko:1 ru uk:2 el:1 tr:1 vi:2 he:2 ar:2 fa:3 th:3 lt:3 lv:3 is:3"},
 	idGBK:      {enc: codec.GBK, rarity: 2, languages: "zh-cn zh-tw:4 ja:8"},
-	idGB18030:  {enc: codec.GB18030, rarity: 8, languages: "zh-cn zh-tw:4 west:8", variant: true},
+	idGB18030:  {enc: codec.GB18030, rarity: 8, languages: "zh-cn zh-tw:4 west:8"},
 	idBig5:     {enc: codec.Big5, rarity: 4, languages: "zh-tw"},
-	idHKSCS:    {enc: codec.Big5HKSCS, rarity: 10, languages: "zh-tw", variant: true},
+	idHKSCS:    {enc: codec.Big5HKSCS, rarity: 10, languages: "zh-tw"},
 	idShiftJIS: {enc: codec.ShiftJIS, rarity: 3, languages: "ja"},
 	idEUCJP:    {enc: codec.EUCJP, rarity: 5, languages: "ja"},
 	idEUCKR:    {enc: codec.EUCKR, rarity: 4, languages: "ko"},
@@ -60,7 +60,7 @@ var specs = [...]struct {
 	{enc: codec.Windows1250, rarity: 4, languages: central},
 	{enc: codec.Windows1254, rarity: 5.5, languages: "tr"},
 	{enc: codec.ISO8859_2, rarity: 6, languages: central},
-	{enc: codec.ISO8859_15, rarity: 6, languages: "west fr:1 de:1 fi:2 et:2", variant: true},
+	{enc: codec.ISO8859_15, rarity: 5, languages: "west fr:1 de:1 es:1 fi:2 et:2 da:3", variant: true},
 	{enc: codec.Windows1253, rarity: 6.5, languages: "el"},
 	{enc: codec.Windows1255, rarity: 6.5, languages: "he"},
 	{enc: codec.Windows1256, rarity: 6.5, languages: "ar fa:2 fr:5"},
@@ -179,7 +179,10 @@ var readers = sync.OnceValue(func() *[candidateCount]reader {
 		if id(c) >= firstSingleByte {
 			r.bytes = new([256]glyph)
 			for b := range r.bytes {
-				r.bytes[b] = glyphOf(runeOf(r.enc, byte(b)))
+				g := &r.bytes[b]
+				if *g = glyphOf(runeOf(r.enc, byte(b))); isBad(g.r) {
+					g.price = holePrice
+				}
 			}
 		}
 		first += len(r.tongues)

@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"bytes"
 	"unicode/utf8"
 
 	"github.com/utf8fs/utf8fs/codec"
@@ -15,6 +16,11 @@ const (
 
 	// A piece of a legacy file is real UTF-8 when that reading is this much cheaper.
 	mixedLead = 5 * bit
+
+	// HKSCS lies in Big5's user-defined areas. One such code is enough to choose it
+	// for a file alone, and it takes a few to do so among plain Big5 files.
+	firstExtraCode = 7 * bit
+	nextExtraCode  = 2 * bit
 )
 
 // evidence sums up a finished examination.
@@ -72,13 +78,15 @@ func (x *examination) weighLegacy(e *Evidence) {
 
 // holdsRealUTF8 reports whether the valid lines of a legacy file are meant as UTF-8.
 func (x *examination) holdsRealUTF8() bool {
+	if x.utf8Bytes == 0 {
+		return false
+	}
+	sofar := Evidence{prices: x.contest.prices(), high: x.high}
+	legacy := &readers()[sofar.rank(&worldOdds, everyCandidate&^only(idUTF8))[0].name(&worldOdds)]
 	forUTF8, against := 0, 0
 	for p := range pieces(x.utf8Text.text) {
-		legacy := unpriced
-		for c := range (x.contest.alive &^ only(idUTF8)).all() {
-			legacy = min(legacy, readers()[c].cheapest(p)+int(x.contest.prices()[c]))
-		}
-		if readers()[idUTF8].cheapest(p)+mixedLead <= legacy {
+		line, _, _ := bytes.Cut(p.text, []byte("\n"))
+		if legacy.enc.ReadsAsUTF8(append([]byte{p.before}, line...)) && readers()[idUTF8].cheapest(p, 0)+mixedLead <= legacy.cheapest(p, 0) {
 			forUTF8 += p.highBytes()
 		} else {
 			against += p.highBytes()
@@ -115,19 +123,18 @@ func (x *examination) notePrices(e *Evidence) {
 	}
 	for c := range extensions.all() {
 		base, extension := x.tallies[c-1], x.tallies[c]
-		if needed(base, extension) {
+		// Extra codes amid other damage are more likely damage too.
+		left := extension.bad + extension.private
+		if explained := base.bad + base.private - left; explained > 4*left {
 			e.extended |= only(c)
 			e.prices[c] = min(e.prices[c], e.prices[c-1])
-			e.possible &^= only(c - 1)
+			e.prices[c-1] = e.prices[c] + uint16(min(firstExtraCode+nextExtraCode*explained, dropOut))
+			if base.bad > extension.bad {
+				e.possible &^= only(c - 1)
+			}
 		} else {
 			e.prices[c] = e.prices[c-1]
+			e.possible &^= only(c)
 		}
 	}
-}
-
-// needed reports whether an extension explains what its base cannot. Codes that
-// it explains among other damage are more likely damage too.
-func needed(base, extension tally) bool {
-	explained := base.bad + base.private - extension.bad - extension.private
-	return explained > 0 && explained > 4*(extension.bad+extension.private)
 }

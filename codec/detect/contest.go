@@ -19,7 +19,7 @@ const (
 
 	// pieceBudget bounds the pieces that are priced, beyond those that hold a
 	// byte not yet seen.
-	pieceBudget = 96
+	pieceBudget = 128
 )
 
 // A contest prices pieces in every tongue that can still win.
@@ -28,14 +28,15 @@ type contest struct {
 	tongues [candidateCount]uint32 // the live ones of each candidate
 	loss    [mostTongues]int32     // against the best tongue of each piece
 
-	keys      []uint64 // of the pieces so far: a repeat is no news
+	memory    memory
+	offered   int // pieces of this block, priced or not
 	seen      byteSet
 	highBytes int
 	price     int // of the best tongue of each piece
 }
 
 func newContest() *contest {
-	c := &contest{alive: everyCandidate, keys: make([]uint64, 0, pieceBudget)}
+	c := &contest{alive: everyCandidate, memory: make(memory, 0, pieceBudget)}
 	for i := range readers() {
 		r := &readers()[i]
 		c.tongues[i] = 1<<len(r.tongues) - 1
@@ -53,15 +54,15 @@ func (c *contest) settled() bool {
 }
 
 // done reports whether more pieces of the usual kind would change nothing.
-func (c *contest) done() bool { return c.settled() || len(c.keys) >= pieceBudget }
+func (c *contest) done() bool {
+	return c.settled() || len(c.memory) >= pieceBudget || c.offered >= 4*pieceBudget
+}
 
 func (c *contest) add(p piece) {
-	key := p.key()
-	if slices.Contains(c.keys, key) {
+	c.offered++
+	if !c.memory.admit(p) {
 		return
 	}
-	c.keys = append(c.keys, key)
-	c.seen.add(p.text[:p.size])
 
 	var (
 		prices [mostTongues]int32
@@ -70,13 +71,14 @@ func (c *contest) add(p piece) {
 	all, best := readers(), int32(unpriced)
 	for i := range c.alive.all() {
 		r := &all[i]
-		r.read(p, &text)
+		r.read(p, c.seen, &text)
 		for live := c.tongues[i]; live != 0; live &= live - 1 {
 			j := bits.TrailingZeros32(live)
 			price := int32(text.price + r.tongues[j].model.Price(text.letters[:text.count]))
 			prices[r.first+j], best = price, min(best, price)
 		}
 	}
+	c.seen.add(p.text[:p.size])
 	high := p.highBytes()
 	c.highBytes += high
 	c.price += int(best)
@@ -111,6 +113,7 @@ func (c *contest) drop(lead int32) {
 
 // addLines prices lines from all over the list until the contest is done.
 func (c *contest) addLines(block []byte, lines []span) {
+	c.offered = 0
 	width := bits.Len(uint(len(lines)))
 	for i := range uint(1) << width {
 		// Counting with the bits reversed visits the middle, the quarters, the eighths.
@@ -135,8 +138,7 @@ func (c *contest) addRareBytes(block []byte, lines []span, present byteSet) {
 			return
 		}
 		for p := range pieces(line.of(block)) {
-			var held byteSet
-			if held.add(p.text[:p.size]); !held.within(c.seen) {
+			if !c.seen.holds(p.text[:p.size]) {
 				c.add(p)
 			}
 		}

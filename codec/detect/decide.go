@@ -131,6 +131,9 @@ func (e *Evidence) settles(ranking []group) bool {
 		return false
 	}
 	name := ranking[0].name(&worldOdds)
+	if e.damaged.has(name) && !e.fitting.has(name) {
+		return false
+	}
 	for c := range (ranking[0].members &^ only(name)).all() {
 		if !specs[c].variant && worldOdds[c]*likelihood(e.prices[c])*unshakable > ranking[0].odds {
 			return false

@@ -147,7 +147,7 @@ func (e *Evidence) lead(c id) int {
 func (e *Evidence) sameReading(a, b id) bool {
 	a, b = min(a, b), max(a, b)
 	if a < firstSingleByte {
-		return a == b || b == a+1 && extensions.has(b) && !e.extended.has(b)
+		return a == b
 	}
 	return e.high.within(agreements()[a][b])
 }

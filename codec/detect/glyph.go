@@ -19,6 +19,9 @@ type glyph struct {
 	price  uint8 // of a symbol, in bits
 }
 
+// isAlphabetic reports whether g is a non-ASCII letter of an alphabet.
+func (g *glyph) isAlphabetic() bool { return g.letter >= utf8.RuneSelf && g.shape != ideograph }
+
 // A shape is the sort of a character.
 type shape uint8
 
@@ -47,6 +50,7 @@ const (
 	power
 	unitPrefix
 	numeric
+	fraction
 	drawing
 	anywhere
 )
@@ -73,7 +77,7 @@ func (s side) price(next shape) int {
 
 var habits = [...]struct{ before, after side }{
 	apart:      {side{-1, 1, 0, 5, 2}, side{-1, 0, 1, 4, 1}},
-	apostrophe: {side{3, 1, 2, -1, 3}, side{1, 2, 1, -1, 2}},
+	apostrophe: {side{6, 1, 2, -1, 3}, side{1, 2, 1, -1, 2}},
 	opening:    {side{-1, 4, 0, 6, 2}, side{2, 0, 1, 0, 2}},
 	closing:    {side{2, 0, 0, 0, 2}, side{-1, 4, 0, 6, 2}},
 	quote:      {side{-1, 1, 0, 2, 2}, side{0, 0, 0, 1, 1}},
@@ -82,15 +86,18 @@ var habits = [...]struct{ before, after side }{
 	power:      {side{4, -1, 1, 1, 3}, side{-1, 3, -1, 7, 2}},
 	unitPrefix: {side{0, -2, 0, 6, 3}, side{2, 4, 2, -1, 3}},
 	numeric:    {side{0, -2, 0, 5, 2}, side{0, -2, 0, 4, 2}},
+	fraction:   {side{0, -2, 0, 8, 2}, side{0, 2, 0, 11, 2}},
 	drawing:    {side{-1, 2, 0, 5, 1}, side{-1, 2, 0, 5, 1}},
 	anywhere:   {},
 }
 
-// The prices of characters that no text should hold, in bits.
+// The prices of what the table of symbols lacks, in bits.
 const (
-	badBytePrice    = 16
-	privateUsePrice = 24
-	unassignedPrice = 28
+	otherSymbolPrice = 13
+	badBytePrice     = 16
+	holePrice        = 26 // a single-byte encoding has no characters to cut
+	privateUsePrice  = 24
+	unassignedPrice  = 28
 )
 
 // symbols prices the symbols of source code and plain text, in bits. They are
@@ -102,16 +109,18 @@ var symbols = sync.OnceValue(func() map[rune]glyph {
 		habit habit
 		price uint8
 	}{
-		{"’", apostrophe, 4}, {"´", apostrophe, 7},
+		{"’", apostrophe, 4}, {"´", apostrophe, 9},
 		{"“", quote, 5}, {"«»", quote, 6}, {"‹›", quote, 12},
 		{"‘„", opening, 7}, {"¿¡", opening, 8}, {"‚", opening, 12},
 		{"”", closing, 5}, {"…®", closing, 6}, {"™", closing, 7},
-		{"–", dash, 5}, {"—", dash, 6}, {"\u00a0", dash, 6}, {"·―", dash, 8}, {"\u00ad", dash, 11},
+		{"–", dash, 5}, {"—", dash, 6}, {"·―", dash, 8}, {"\u00ad", dash, 11},
 		{"©", apart, 5}, {"•", apart, 7}, {"§№→※", apart, 8}, {"←↑↓●○◆◇□★☆▲△▼▽◎√", apart, 9},
 		{"°", degree, 5}, {"º", degree, 7}, {"ª℃", degree, 8},
 		{"²", power, 7}, {"³", power, 9}, {"¹", power, 11},
 		{"µ", unitPrefix, 6},
-		{"€", numeric, 6}, {"£±×", numeric, 7}, {"½", numeric, 9}, {"¥¢÷¼¾‰≤≥", numeric, 11},
+		{"€", numeric, 6}, {"£±×", numeric, 7}, {"¥¢÷‰≤≥", numeric, 11}, {"¤", numeric, 15},
+		{"½", fraction, 9}, {"¼¾", fraction, 11},
+		{"\u00a0", anywhere, 4}, {"،؛؟־׳״", anywhere, 5}, {"\u200c\u200e\u200f", anywhere, 9},
 		{"─│═║█■", drawing, 7}, {"┌┐└┘├┤┬┴┼╔╗╚╝╠╣╦╩╬░▒▓▄▀━┃", drawing, 9},
 		{"\ufffd\ufeff", anywhere, 9},
 	} {
@@ -172,7 +181,7 @@ func symbolGlyph(r rune) glyph {
 	if g, ok := symbols()[r]; ok {
 		return g
 	}
-	g := glyph{r: r, shape: symbol, habit: apart, price: 13}
+	g := glyph{r: r, shape: symbol, habit: apart, price: otherSymbolPrice}
 	switch {
 	case isDrawing(r):
 		g.habit, g.price = drawing, 11

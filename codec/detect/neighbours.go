@@ -82,6 +82,11 @@ func localOdds(ns []Neighbour, excluded set, world odds) (local odds, informed b
 		for _, n := range doubtful {
 			n.Evidence.vote(&next, &local, excluded, n.weight(from))
 		}
+		// A few extra codes in one file say nothing about the next.
+		for c := range extensions.all() {
+			next[c-1] += next[c]
+			next[c] = fixed[c] + worldWeight*worldOdds[c]
+		}
 		local = next
 	}
 	// Valid UTF-8 keeps some of its benefit of the doubt in any tree.

@@ -5,8 +5,6 @@ import (
 	"iter"
 	"unicode/utf8"
 
-	"github.com/zeebo/xxh3"
-
 	"github.com/utf8fs/utf8fs/codec/detect/language"
 )
 
@@ -18,10 +16,7 @@ type piece struct {
 	size   int    // the characters that start in text[:size] are the piece
 }
 
-const (
-	wordyPiece   = 16 // a piece this long ends at the next space
-	longestPiece = 40
-)
+const longestPiece = 40
 
 // nextHigh returns the index of the first byte over 7F in p[i:], or len(p).
 func nextHigh(p []byte, i int) int {
@@ -46,8 +41,7 @@ func pieces(text []byte) iter.Seq[piece] {
 		for start := nextHigh(text, 0); start < len(text); {
 			end := pieceEnd(text, start)
 			p := piece{before: ' ', text: text[start:], size: min(end-start, longestPiece)}
-			// The n of \n is no letter.
-			if start > 0 && (start < 2 || text[start-2] != '\\') {
+			if start > 0 && !endsInEscape(text[:start]) {
 				p.before = text[start-1]
 			}
 			if !yield(p) {
@@ -58,20 +52,61 @@ func pieces(text []byte) iter.Seq[piece] {
 	}
 }
 
+// endsInEscape reports whether text's last letter is no part of a word: the n of
+// \n, or the m that ends a terminal's colour code.
+func endsInEscape(text []byte) bool {
+	if len(text) < 2 {
+		return false
+	}
+	a, b := text[len(text)-2], text[len(text)-1]
+	return a == '\\' || b == 'm' && (a == '[' || a >= '0' && a <= '9')
+}
+
 // pieceEnd finds the second ASCII byte in a row, since the first may be a trail
 // byte, or a byte that is never a trail byte.
 func pieceEnd(text []byte, start int) int {
 	for i := start + 1; i < len(text); i++ {
 		b := text[i]
-		if b < utf8.RuneSelf && (text[i-1] < utf8.RuneSelf || b < ' ' || b == ' ' && i-start >= wordyPiece) {
+		if b < utf8.RuneSelf && (text[i-1] < utf8.RuneSelf || b <= ' ') {
 			return i + 1
 		}
 	}
 	return len(text)
 }
 
-// key tells pieces apart.
-func (p piece) key() uint64 { return xxh3.Hash(p.text[:p.size]) + uint64(p.before) }
+// A key tells pieces apart: by all their bytes, and by those over 7F alone.
+type key struct{ whole, high uint32 }
+
+func (p piece) key() key {
+	const prime = 0x01000193 // FNV's
+	k := key{whole: uint32(p.before)}
+	for _, b := range p.text[:p.size] {
+		k.whole = k.whole*prime ^ uint32(b)
+		if b >= utf8.RuneSelf {
+			k.high = k.high*prime ^ uint32(b)
+		}
+	}
+	return k
+}
+
+// A memory holds the keys of the pieces so far.
+type memory []key
+
+// admit records p unless it is no news: a repeat, or the same non-ASCII text in
+// yet another setting, which would only multiply an error in its price.
+func (m *memory) admit(p piece) bool {
+	const mostSettings = 3
+	k, settings := p.key(), 0
+	for _, old := range *m {
+		if old.high == k.high {
+			if settings++; old.whole == k.whole || settings == mostSettings {
+				return false
+			}
+		}
+	}
+	*m = append(*m, k)
+	return true
+}
 
 // highBytes counts the piece's bytes over 7F.
 func (p piece) highBytes() int {
@@ -93,13 +128,16 @@ type reading struct {
 const (
 	capitalPrice      = 2 * bit
 	innerCapitalPrice = 7 * bit // a capital after a small letter
-	innerSmallPrice   = 5 * bit // a small letter after two capitals
+	innerSmallPrice   = 8 * bit // a small letter after two capitals
 	repeatPrice       = 1 * bit
 	joinPrice         = 4 * bit
+	touchPrice        = 3 * bit // of a symbol or digit against a non-ASCII letter, whose model saw a gap
 	asciiTrailRefund  = 6 * bit // what other readings pay for that byte as ASCII
 )
 
-func (r *reader) read(p piece, out *reading) {
+// read fills out with p's reading. A symbol whose bytes are in seen costs less,
+// since a file that uses a symbol tends to use it again.
+func (r *reader) read(p piece, seen byteSet, out *reading) {
 	previous := asciiGlyphs[p.before]
 	out.letters[0], out.count, out.price = previous.letter, 1, 0
 	capitals := 0
@@ -108,6 +146,7 @@ func (r *reader) read(p piece, out *reading) {
 	}
 	for i := 0; i < p.size; {
 		var g glyph
+		start := i
 		if r.bytes != nil {
 			g = r.bytes[p.text[i]]
 			i++
@@ -118,6 +157,9 @@ func (r *reader) read(p piece, out *reading) {
 			if size > 1 && p.text[i-1] < utf8.RuneSelf {
 				out.price -= asciiTrailRefund * size / 2
 			}
+		}
+		if g.shape == symbol && g.price < badBytePrice && seen.holds(p.text[start:i]) {
+			g.price /= 2
 		}
 		if g.r|previous.r >= utf8.RuneSelf {
 			out.price += stepPrice(&previous, &g, capitals)
@@ -148,6 +190,9 @@ func stepPrice(a, b *glyph, capitals int) int {
 		}
 		price = habits[a.habit].after.price(b.shape)
 	}
+	if (a.shape == symbol || a.shape == digit) && b.isAlphabetic() || (b.shape == symbol || b.shape == digit) && a.isAlphabetic() {
+		price += touchPrice
+	}
 	switch b.shape {
 	case symbol:
 		price += int(b.price)*bit + habits[b.habit].before.price(a.shape)
@@ -166,13 +211,16 @@ func stepPrice(a, b *glyph, capitals int) int {
 	return price
 }
 
-// cheapest returns the price of p in the language that suits it best.
-func (r *reader) cheapest(p piece) int {
+// cheapest returns the price of p in the language that suits it best, or in the
+// first that makes it no more than enough.
+func (r *reader) cheapest(p piece, enough int) int {
 	var text reading
-	r.read(p, &text)
+	r.read(p, byteSet{}, &text)
 	best := unpriced
 	for _, t := range r.tongues {
-		best = min(best, t.rarity+t.model.Price(text.letters[:text.count]))
+		if best = min(best, text.price+t.rarity+t.model.Price(text.letters[:text.count])); best <= enough {
+			break
+		}
 	}
-	return text.price + best
+	return best
 }

@@ -64,8 +64,6 @@ func (e *Evidence) rank(prior *odds, allowed set) []group {
 
 // allowed returns the candidates that neither the file nor the user rules out.
 func (e *Evidence) allowed(excluded set) set {
-	// An extension that the file does not need is its base by another name.
-	excluded |= (excluded << 1) & extensions &^ e.extended
 	if e.validUTF8 {
 		return e.possible&^excluded | only(idUTF8)
 	}

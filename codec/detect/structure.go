@@ -21,6 +21,13 @@ func (s *byteSet) add(text []byte) {
 	s[0], s[1] = s[0]|low, s[1]|high
 }
 
+// holds reports whether s has all of text's bytes over 7F.
+func (s byteSet) holds(text []byte) bool {
+	var t byteSet
+	t.add(text)
+	return t.within(s)
+}
+
 func (s byteSet) within(t byteSet) bool { return s[0]&^t[0]|s[1]&^t[1] == 0 }
 
 // count returns how many of the set's bytes satisfy test.

@@ -2,7 +2,6 @@ package detect
 
 import (
 	"bytes"
-	"slices"
 	"unicode/utf8"
 
 	"github.com/utf8fs/utf8fs/codec"
@@ -106,13 +105,14 @@ func (s *survey) noteUTF8(text []byte) {
 // a line.
 type excerpt struct {
 	text      []byte
-	keys      []uint64
+	memory    memory
+	offered   int
 	highBytes int
 }
 
 func (x *excerpt) full() bool {
-	const enough = 192
-	return x.highBytes >= enough
+	const enoughBytes, enoughPieces = 192, 512
+	return x.highBytes >= enoughBytes || x.offered > enoughPieces
 }
 
 func (x *excerpt) add(text []byte) {
@@ -120,16 +120,16 @@ func (x *excerpt) add(text []byte) {
 		return
 	}
 	for p := range pieces(text) {
-		if key := p.key(); !slices.Contains(x.keys, key) {
+		if x.offered++; x.full() {
+			return
+		}
+		if x.memory.admit(p) {
 			end := p.size
 			for end < len(p.text) && !utf8.RuneStart(p.text[end]) {
 				end++
 			}
-			x.keys = append(x.keys, key)
 			x.text = append(append(append(x.text, p.before), p.text[:end]...), '\n')
-			if x.highBytes += p.highBytes(); x.full() {
-				return
-			}
+			x.highBytes += p.highBytes()
 		}
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/utf8fs/utf8fs/codec"
-	"github.com/utf8fs/utf8fs/codec/detect/language"
 )
 
 var utf8BOM = []byte("\ufeff")
@@ -93,20 +92,13 @@ func isBadUnit(r rune) bool {
 
 // isEveryday reports whether r, after previous, is at home in some language.
 func isEveryday(previous, r rune) bool {
-	g := glyphOf(r)
-	switch {
-	case g.shape == symbol:
-		return g.price < 12
-	case g.shape == ideograph:
-		for _, c := range []id{idGBK, idBig5, idShiftJIS, idEUCKR} {
-			if readers()[c].tongues[0].model.Uses(g.letter) {
-				return true
-			}
-		}
-		return false
+	const everyday = 15
+	switch g := glyphOf(r); {
+	case g.shape == symbol || g.shape == ideograph:
+		return Rarity(r) <= everyday && (g.shape == ideograph || g.price < 12)
+	default: // The letters of a word come from one alphabet.
+		return r < 0x180 || previous>>7 == r>>7 || previous == ' '
 	}
-	// The letters of a word come from one alphabet.
-	return r < 0x180 || previous>>7 == r>>7 || previous == ' ' && g.letter != language.Gap
 }
 
 func (n looks) plausibleAfterBOM() bool {

@@ -41,11 +41,12 @@ func (e *Evidence) hear(text []byte) {
 	if len(ranking) < 2 || ranking[0].odds*likelihood(closeCall) > ranking[1].odds {
 		return
 	}
-	result, err := chardet.NewTextDetector().DetectBest(text)
-	if err != nil || result.Confidence < leastCertainty {
+	// Its order among equals differs from run to run, so a tie is no answer.
+	results, err := chardet.NewTextDetector().DetectAll(text)
+	if err != nil || results[0].Confidence < leastCertainty || len(results) > 1 && results[1].Confidence == results[0].Confidence {
 		return
 	}
-	enc, err := codec.Lookup(result.Charset)
+	enc, err := codec.Lookup(results[0].Charset)
 	if err != nil {
 		return
 	}

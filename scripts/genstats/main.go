@@ -7,7 +7,7 @@
 //   - the LibreOffice translators (libreoffice-l10n-*, MPL-2.0)
 //   - the JM Project (manpages-ja, each page under its original's free licence)
 //   - the Chinese Man Pages Project (manpages-zh, GFDL-1.2 or later)
-//   - the iso-codes translators, for Maltese (iso-codes, LGPL-2.1 or later)
+//   - the iso-codes translators, for Maltese and Albanian (iso-codes, LGPL-2.1 or later)
 package main
 
 import (
@@ -42,7 +42,7 @@ func generate(out, cache string) error {
 		if name == "ja" {
 			lines = withNarrowKatakana(lines)
 		}
-		counted[name] = count(lines)
+		counted[name] = count(withFonts(name, lines))
 	}
 	for _, p := range pools {
 		counted[p.name] = pool(counted, p.members)

@@ -18,7 +18,7 @@ import (
 )
 
 var languages = strings.Fields(`ar be bg ca cs da de el eo es et fa fi fr ga he hr hu is it ja ko lt lv mk mt
-	nb nl pl pt ro ru sk sl sr sv th tr uk vi zh-cn zh-tw`)
+	nb nl pl pt ro ru sk sl sq sr sv th tr uk vi zh-cn zh-tw`)
 
 // pools are models of several languages at once, for lists of names and for
 // languages that have no model.
@@ -44,8 +44,8 @@ type source struct{ pkg, pattern string }
 func sourcesOf(name string) []source {
 	office := source{"libreoffice-l10n-" + name, "usr/lib/libreoffice/program/resource/*/LC_MESSAGES/*.mo"}
 	switch name {
-	case "mt":
-		return []source{{"iso-codes", "usr/share/locale/mt/LC_MESSAGES/*.mo"}}
+	case "mt", "sq":
+		return []source{{"iso-codes", "usr/share/locale/" + name + "/LC_MESSAGES/*.mo"}}
 	case "ja":
 		return []source{office, {"manpages-ja", "usr/share/man/ja/man*/*.gz"}}
 	case "zh-cn":

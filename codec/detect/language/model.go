@@ -61,10 +61,12 @@ func (m *Model) slot(key uint32) *pair {
 	}
 }
 
-// Uses reports whether l is an everyday letter of the language.
-func (m *Model) Uses(l Letter) bool {
-	const everyday = 15 * Bit
-	return int(l) < len(m.letters) && m.letters[l].own && m.letters[l].price <= everyday
+// Own returns the price of l within its class, if l is a letter of the language.
+func (m *Model) Own(l Letter) (price int, ok bool) {
+	if int(l) >= len(m.letters) {
+		return 0, false
+	}
+	return int(m.letters[l].price), m.letters[l].own
 }
 
 // Price returns the price of text, which follows a Gap. Text that is all ASCII
@@ -95,6 +97,9 @@ func (m *Model) Price(text []Letter) int {
 // FirstCJK is the lowest Letter of Chinese, Japanese and Korean text.
 const FirstCJK Letter = 0x3000
 
+// ForeignPrice prices a letter by the size and use of its part of Unicode.
+func ForeignPrice(l Letter) int { return int(foreignPrice(Gap, l)) }
+
 // foreignPrice prices a letter among those that a language does not use.
 func foreignPrice(previous, l Letter) uint8 {
 	const changeOfScript = 6 * Bit
@@ -112,7 +117,7 @@ func scriptOf(l Letter) (script int, price uint8) {
 	switch {
 	case l < 0x100:
 		return latin, 5 * Bit
-	case l < 0x180, l >= 0x1E00 && l < 0x1F00:
+	case l < 0x180, l >= 0x1E00 && l < 0x1F00, l == 'ə', l == 'ʻ', l == 'ʼ':
 		return latin, 7 * Bit
 	case l < 0x370: // phonetic letters and combining marks
 		return latin, 11 * Bit
@@ -120,8 +125,8 @@ func scriptOf(l Letter) (script int, price uint8) {
 		return cjk, 13 * Bit
 	case l >= 0x3AC && l <= 0x3CE, // Greek
 		l >= 0x430 && l <= 0x45F, // Cyrillic
-		l >= 0x5D0 && l <= 0x5EA, // Hebrew
-		l >= 0x621 && l <= 0x64A: // Arabic
+		l >= 0x5B0 && l <= 0x5EA, // Hebrew
+		l >= 0x621 && l <= 0x652: // Arabic
 		return int(l >> 7), 7 * Bit
 	case l >= 0x561 && l <= 0x586: // Armenian
 		return 0x561 >> 7, 6 * Bit

@@ -1,0 +1,93 @@
+package stream
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/utf8fs/utf8fs/codec"
+	"github.com/utf8fs/utf8fs/codec/detect"
+)
+
+// A guesser names the encoding of legacy lines. Earlier lines are to a line
+// what neighbours are to a file.
+type guesser struct {
+	Options
+	current *codec.Encoding // of the last legacy line
+	earlier []detect.Neighbour
+}
+
+// remembered is how many earlier lines have a say.
+const remembered = 8
+
+func (g *guesser) neighbours() []detect.Neighbour {
+	if g.Prefer == nil {
+		return g.earlier
+	}
+	return append(slices.Clip(g.earlier), detect.Neighbour{Known: g.Prefer, SameExtension: true})
+}
+
+// choose returns the encoding for text that gave e. It is codec.ASCII if none will do.
+func (g *guesser) choose(e detect.Evidence) *codec.Encoding {
+	if p := g.Prefer; p != nil && !p.IsUnicode() && !e.ValidUTF8() && (g.current == nil || g.current == p) && e.Plausible(p) {
+		return p
+	}
+	v := detect.Decide(e, detect.Hints{Exclude: g.Exclude, Guess: true, Neighbours: g.neighbours})
+	if v.Encoding == nil {
+		return codec.ASCII
+	}
+	return v.Encoding
+}
+
+// guess returns the encoding of a line's legacy part, and learns from it.
+func (g *guesser) guess(text []byte) *codec.Encoding {
+	e := detect.Examine(text)
+	if e.ValidUTF8() {
+		// Cutting out the UTF-8 left nothing, or too little to judge.
+		return cmp.Or(g.current, codec.UTF8)
+	}
+	enc := g.choose(e)
+	if enc != codec.ASCII && !enc.IsUnicode() {
+		if len(g.earlier) == remembered {
+			g.earlier = slices.Delete(g.earlier, 0, 1)
+		}
+		g.current, g.earlier = enc, append(g.earlier, detect.Neighbour{Evidence: e})
+	}
+	return enc
+}
+
+// behindUTF8 returns the encoding of a legacy line that is valid UTF-8 by
+// accident, or nil. Only a stream that has had legacy lines is suspected of it.
+func (g *guesser) behindUTF8(line []byte) *codec.Encoding {
+	if g.current == nil || utf8.RuneCount(line) == len(line) || g.current.ReadsAsUTF8(line) {
+		return nil
+	}
+	if e := detect.Examine(line); e.ValidUTF8() && g.choose(e) == g.current {
+		return g.current
+	}
+	return nil
+}
+
+// unfinished returns the length of the start of a character at the end of a
+// line that is not UTF-8.
+func (g *guesser) unfinished(line []byte) int {
+	const longest = 4
+	// The last word is enough to find the characters, and all of it helps to guess.
+	word := line[bytes.LastIndexFunc(line, func(r rune) bool { return r < '0' })+1:]
+	if utf8.Valid(word[:len(word)-unfinishedUTF8(word)]) && len(word) >= longest {
+		return unfinishedUTF8(word)
+	}
+	enc := g.current
+	if enc == nil {
+		enc = g.choose(detect.Examine(line))
+	}
+	for len(word) > 0 {
+		r, size := enc.DecodeRune(word)
+		if _, bad := codec.Unescape(r); bad && (len(word) == 1 || len(word) < longest && enc == codec.GB18030) {
+			break
+		}
+		word = word[size:]
+	}
+	return len(word)
+}
