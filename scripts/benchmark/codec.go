@@ -13,7 +13,7 @@ import (
 
 // benchmarkResult matches "BenchmarkDecode/gbk/prose/iconv-2  100  12345 ns/op  480.12 MB/s".
 // Only the rate compares: iconv is given a longer input, to hide its start-up.
-var benchmarkResult = regexp.MustCompile(`(?m)^Benchmark\w+/(\S+/\w+)/([a-z0-9]+)(?:-\d+)?\s.* ([\d.]+) MB/s`)
+var benchmarkResult = regexp.MustCompile(`(?m)^Benchmark\w+/(\S+/\w+)/([a-z0-9]+)(?:-\d+)?\s.*\s([\d.]+) MB/s`)
 
 func (b *bench) codecRows() []row {
 	return []row{
