@@ -6,6 +6,8 @@ import "unicode/utf8"
 type codeTable struct {
 	short [1 << 16]uint16 // codes of one or two bytes in the BMP; 0 if none
 	long  map[rune]code   // the others
+
+	alphabet func() *alphabet // set if every code is one byte
 }
 
 // offer makes c the code that is written for r, unless r has one.
@@ -36,50 +38,77 @@ func (t *codeTable) encodeRune(r rune) (code, int) {
 
 func (t *codeTable) encodeRun(dst, text []byte, crlf bool) (j, i int) {
 	lf := stopAt('\n', crlf)
-	for i+wordSize <= len(text) && j+wordSize <= len(dst) {
-		w := load(text, i)
-		if w&0x80 == 0 {
-			store(dst, j, w)
-			mask := stops(w, lf)
+	var letters *alphabet
+	if t.alphabet != nil {
+		letters = t.alphabet()
+	}
+	for i+len(window{}) <= len(text) && j+len(window{}) <= len(dst) {
+		in, out := (*window)(text[i:i+len(window{}):i+len(window{})]), (*window)(dst[j:j+len(window{}):j+len(window{})])
+		switch {
+		case in[0] < utf8.RuneSelf:
+			n := 0
+			mask := copyWord(out, in, 0, lf)
 			if mask == 0 {
-				i, j = i+wordSize, j+wordSize
-				continue
-			}
-			n := unmarked(mask)
-			if i, j = i+n, j+n; text[i] == '\n' {
-				if j+1 == len(dst) {
-					break
+				if n, mask = wordSize, copyWord(out, in, wordSize, lf); mask == 0 {
+					i, j = i+2*wordSize, j+2*wordSize
+					continue
 				}
-				dst[j], dst[j+1] = '\r', '\n'
+			}
+			n += unmarked(mask)
+			if i, j = i+n, j+n; crlf && in[n] == '\n' {
+				out[n], out[n+1] = '\r', '\n'
 				i, j = i+1, j+2
 			}
 			continue
+		case letters == nil && in[0] >= 0xE0:
+			quad, bad := decode3(gather3(in))
+			codes := t.lookUp(quad)
+			store(out[:], 0, swapLanes(codes))
+			missing := ^codes & (0x8000 * eachLane)
+			if bad|missing == 0 && in[12] >= utf8.RuneSelf {
+				i, j = i+12, j+8 // constants let the next step start before this one ends
+				continue
+			}
+			if n := goodLanes(bad); n > 0 && goodLanes(missing) >= n {
+				out[2*n] = in[3*n]
+				extra := printable(in[3*n])
+				i, j = i+3*n+extra, j+2*n+extra
+				continue
+			}
+		case letters != nil && in[2] >= 0xC0:
+			if made, used := letters.encode(out, in); used > 0 {
+				i, j = i+used, j+made
+				continue
+			}
 		}
-		r, size := bmpRune(uint32(w))
-		c := t.short[r]
-		switch {
+		r, size := bmpRune(uint32(load(in[:], 0)))
+		switch c := t.short[r]; {
 		case c > 0xFF:
-			dst[j], dst[j+1] = byte(c>>8), byte(c)
-			j += 2
-		case c != 0:
-			dst[j] = byte(c)
-			j++
+			out[0], out[1] = byte(c>>8), byte(c)
+			i, j = i+size, j+2
+		case c > 0:
+			out[0] = byte(c)
+			i, j = i+size, j+1
 		default:
 			return j, i
 		}
-		i += size
 	}
 	return j, i
+}
+
+func (t *codeTable) lookUp(quad uint64) uint64 {
+	return uint64(t.short[uint16(quad)]) | uint64(t.short[uint16(quad>>16)])<<16 |
+		uint64(t.short[uint16(quad>>32)])<<32 | uint64(t.short[quad>>48])<<48
 }
 
 // bmpRune decodes the UTF-8 character of two or three bytes in the low end of
 // w. It returns 0 for anything else, but lets surrogates through.
 func bmpRune(w uint32) (r uint16, size int) {
-	if w&0xC0C0F0 == 0x8080E0 && w&0x200F != 0 {
-		return uint16(w<<12 | w>>2&0xFC0 | w>>16&0x3F), 3
-	}
 	if w&0xC0E0 == 0x80C0 && w&0x1E != 0 {
 		return uint16(w&0x1F<<6 | w>>8&0x3F), 2
+	}
+	if w&0xC0C0F0 == 0x8080E0 && w&0x200F != 0 {
+		return uint16(w<<12 | w>>2&0xFC0 | w>>16&0x3F), 3
 	}
 	return 0, 0
 }

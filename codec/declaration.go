@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -41,15 +42,14 @@ func Redeclare(s Syntax, text []byte, to *Encoding) []byte {
 // encoding returns the encoding that l names, or nil.
 func (l label) encoding(text []byte) *Encoding {
 	name := string(l.of(text))
-	if l.syntax == HTML || l.syntax == CSS {
+	named := byKey()[nameKey(name)]
+	if (l.syntax == HTML || l.syntax == CSS) && named != Big5HKSCS { // the web's Big5 is HKSCS
 		if web, err := htmlindex.Get(name); err == nil {
 			webName, _ := htmlindex.Name(web)
-			if e := byKey()[nameKey(webName)]; e != nil {
-				return e
-			}
+			return cmp.Or(byKey()[nameKey(webName)], named)
 		}
 	}
-	return byKey()[nameKey(name)]
+	return named
 }
 
 // relatives are encodings that go by each other's labels.

@@ -8,7 +8,7 @@ import (
 
 const (
 	// blockSize is the number of stored bytes that are decoded at a time.
-	blockSize = 32 << 10
+	blockSize = 16 << 10
 	// lookahead bounds how far past a character the decoder looks.
 	lookahead = mixedWindow + 2*utf8.UTFMax
 )
@@ -45,10 +45,10 @@ func (s *sink) put(r rune) {
 func (f Form) Decode(stored []byte) []byte {
 	// A guess is cheaper than a second pass, unless it wastes much memory.
 	size := len(stored) + len(stored)/2
-	if len(stored) > 32*blockSize {
+	if len(stored) > 1<<20 {
 		size = int(f.Size(stored))
 	}
-	return f.AppendDecode(make([]byte, 0, size+4*wordSize), stored)
+	return f.AppendDecode(make([]byte, 0, size+len(window{})), stored)
 }
 
 // AppendDecode appends the view of stored to dst. It may overwrite all of dst's

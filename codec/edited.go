@@ -13,8 +13,8 @@ const (
 	inUTF8Line
 )
 
-// charGram is the length of the runs of characters that anchor a long comparison.
-const charGram = 12
+// The lengths of the runs of characters that anchor a comparison.
+const longGram, shortGram = 12, 4
 
 // edited compares the lines that a merge could not pair.
 type edited struct {
@@ -39,10 +39,16 @@ type origin struct {
 
 func (m *merge) collect(l lines, paired func(int) bool) chars {
 	c := chars{starts: make([]int, l.count()+1)}
+	room := 0
+	for i := range l.count() {
+		if !paired(i) {
+			room += len(l.at(i))
+		}
+	}
+	c.runes = make([]rune, 0, room)
 	for i := range l.count() {
 		if !paired(i) {
 			ln := m.line(l, i)
-			c.runes = slices.Grow(c.runes, utf8.RuneCount(ln.content)+1)
 			for text := ln.content; len(text) > 0; {
 				r, size := utf8.DecodeRune(text)
 				c.runes, text = append(c.runes, r), text[size:]
@@ -69,7 +75,7 @@ func (m *merge) compareRest(gaps []gap) *edited {
 			m.mark(e.old.marks[e.old.starts[i]:], content)
 		}
 	}
-	a := newAligner(len(e.old.runes)+len(e.new.runes), charGram)
+	a := newAligner(len(e.old.runes)+len(e.new.runes), longGram, longGram, shortGram)
 	for _, g := range gaps {
 		e.compare(a, g)
 	}
@@ -99,31 +105,63 @@ func (m *merge) mark(marks []code, stored []byte) {
 	}
 }
 
-// compare moves the marks of the characters that a gap's old and new lines share,
-// and finds the new lines' origins.
+// compare finds the origins of a gap's new lines, and moves the marks of the
+// characters that they share with its old lines.
 func (e *edited) compare(a *aligner, g gap) {
+	var runs []run
+	e.align(a, g, func(r run) { runs = append(runs, r) })
+	// Where deleted lines resemble an edited one, it may have matched parts of
+	// several. Its own original has the first claim.
+	for _, j := range e.findOrigins(g, runs) {
+		i := e.origins[j].line
+		e.align(a, gap{span{i, i + 1}, span{j, j + 1}}, e.claim)
+	}
+	for _, r := range runs {
+		e.claim(r)
+	}
+}
+
+func (e *edited) align(a *aligner, g gap, match func(run)) {
+	x, y := e.old.starts[g.old.lo], e.new.starts[g.new.lo]
+	a.align(e.old.runes[x:e.old.starts[g.old.hi]], e.new.runes[y:e.new.starts[g.new.hi]], func(i, j, n int) {
+		match(run{x + i, y + j, n})
+	})
+}
+
+func (e *edited) claim(r run) {
+	from, to := e.old.marks[r.i:r.i+r.n], e.new.marks[r.j:r.j+r.n]
+	for k, mark := range from {
+		if mark != unclaimed && to[k] == unclaimed {
+			to[k], from[k] = mark, unclaimed
+		}
+	}
+}
+
+// findOrigins returns the new lines that matched more than one old line.
+func (e *edited) findOrigins(g gap, runs []run) (patched []int) {
 	oldLine, newLine, shared := g.old.lo, g.new.lo, 0
-	oldBase, newBase := e.old.starts[oldLine], e.new.starts[newLine]
-	a.align(e.old.runes[oldBase:e.old.starts[g.old.hi]], e.new.runes[newBase:e.new.starts[g.new.hi]], func(i, j, n int) {
-		i, j = i+oldBase, j+newBase
-		copy(e.new.marks[j:j+n], e.old.marks[i:])
-		clear(e.old.marks[i : i+n])
-		for n > 0 {
-			for ; e.old.starts[oldLine+1] <= i; oldLine++ {
+	for _, r := range runs {
+		for r.n > 0 {
+			for ; e.old.starts[oldLine+1] <= r.i; oldLine++ {
 				shared = 0
 			}
-			for ; e.new.starts[newLine+1] <= j; newLine++ {
+			for ; e.new.starts[newLine+1] <= r.j; newLine++ {
 				shared = 0
 			}
-			k := min(n, e.new.starts[newLine+1]-j)
-			i, j, n, shared = i+k, j+k, n-k, shared+k
+			o := &e.origins[newLine]
+			if shared == 0 && o.line != none && (patched == nil || patched[len(patched)-1] != newLine) {
+				patched = append(patched, newLine)
+			}
+			n := min(r.n, e.new.starts[newLine+1]-r.j)
+			r, shared = run{r.i + n, r.j + n, r.n - n}, shared+n
 			// Of two joined lines, the second gives the ending, however short it is.
-			joined := e.new.runes[j-1] == '\n' && shared > 1 && 2*shared > e.old.lineLen(oldLine)
-			if joined || shared > e.origins[newLine].shared {
-				e.origins[newLine] = origin{oldLine, shared}
+			joined := e.new.runes[r.j-1] == '\n' && shared > 1 && 2*shared > e.old.lineLen(oldLine)
+			if joined || shared > o.shared {
+				*o = origin{oldLine, shared}
 			}
 		}
-	})
+	}
+	return patched
 }
 
 // claimMoved hands the marks of deleted characters to the same characters where

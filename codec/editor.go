@@ -108,7 +108,7 @@ func (e *Editor) findInView(piece []byte) bool {
 // storable returns the length of the longest prefix of text that passes Can.
 func (e *Editor) storable(text []byte) int {
 	enc, i := e.form.Encoding, 0
-	scratch := make([]byte, min(len(text), 1024)+4*wordSize)
+	scratch := make([]byte, min(len(text), 1024)+2*len(window{}))
 	for i < len(text) {
 		_, n := enc.scheme().encodeRun(scratch, text[i:], false)
 		if n == 0 {

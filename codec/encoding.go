@@ -109,6 +109,17 @@ func (e *Encoding) Decode(p []byte) []byte { return Form{Encoding: e}.Decode(p) 
 // Encode returns text in e, as [Form.Encode] does. Escapes become their bytes.
 func (e *Encoding) Encode(text []byte) ([]byte, error) { return Form{Encoding: e}.Encode(text) }
 
+// AppendEncode appends text to dst character by character. Unlike Encode, it
+// keeps a BOM and does not verify that the bytes read back, which they always do
+// for text without escapes or ESC. It may overwrite all of dst's spare capacity.
+func (e *Encoding) AppendEncode(dst, text []byte) ([]byte, error) {
+	out, n := e.encode(dst, text, false)
+	if n < len(text) {
+		return dst, e.refuse(Unmappable, text, n)
+	}
+	return out, nil
+}
+
 // escapeBase starts the last 256-aligned block of private-use plane 16 that
 // holds no noncharacter.
 const escapeBase = 0x10FE00

@@ -17,7 +17,7 @@ import (
 var ErrStale = errors.New("the file changed since it was measured")
 
 // An Index maps offsets in a file's view to its stored bytes, with 24 bytes for
-// each 32 KiB stored. It is immutable and safe for concurrent use.
+// each 16 KiB stored. It is immutable and safe for concurrent use.
 type Index struct {
 	form Form
 	// The blocks are the stretches between checkpoints. More bytes at the end

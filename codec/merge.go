@@ -3,7 +3,6 @@ package codec
 import (
 	"bytes"
 	"hash/maphash"
-	"slices"
 )
 
 // A merge carries over to new text what its old view does not show: each line's
@@ -16,12 +15,9 @@ type merge struct {
 	stored   lines
 	old, new lines
 
-	source []int  // for each new line, the old line that it equals, or none
-	taken  []bool // for each old line, whether it is a source
+	pairing
 	edited *edited
 }
-
-const none = -1
 
 // lines is a text with the offset of each line, and of its end.
 type lines struct {
@@ -66,30 +62,23 @@ func (m *merge) storedLine(i int) (content []byte, ending EOL) {
 	return content, ending
 }
 
-// A gap is a run of old lines and the run of new lines that replaced it.
-type gap struct{ old, new span }
-
 func newMerge(f Form, stored, old, text []byte) *merge {
 	view := Form{Encoding: UTF8}
 	m := &merge{Form: f, stored: f.split(stored), old: view.split(old), new: view.split(text)}
-	m.source = slices.Repeat([]int{none}, m.new.count())
-	m.taken = make([]bool, m.old.count())
-
-	oldIDs, newIDs, kinds := m.identify()
-	var gaps []gap
-	var next gap
-	pair := func(i, j, n int) {
-		next.old.hi, next.new.hi = i, j
-		gaps = append(gaps, next)
-		next.old.lo, next.new.lo = i+n, j+n
-		for k := range n {
-			m.source[j+k], m.taken[i+k] = i+k, true
+	m.pairing = newPairing(m.identify())
+	gaps := m.pairInOrder()
+	m.pairMovedBlocks()
+	if m.anyRewritten() {
+		// Which blank line or brace is which shows only in the text around them.
+		m.edited = m.compareRest(m.joinGaps(gaps))
+		for j, o := range m.edited.origins {
+			m.pairIfEqual(o.line, j)
 		}
+		m.pairRest()
+	} else {
+		m.pairRest()
+		m.edited = m.compareRest(gaps)
 	}
-	newAligner(len(oldIDs)+len(newIDs), 1).align(oldIDs, newIDs, pair)
-	pair(len(oldIDs), len(newIDs), 0)
-	m.pairMoved(oldIDs, newIDs, kinds)
-	m.edited = m.compareRest(gaps)
 	return m
 }
 
@@ -112,21 +101,6 @@ func (m *merge) identify() (oldIDs, newIDs []token, kinds int) {
 	}
 	oldIDs, newIDs = number(m.old), number(m.new)
 	return oldIDs, newIDs, len(known)
-}
-
-// pairMoved gives each new line without a source the first free old line that equals it.
-func (m *merge) pairMoved(oldIDs, newIDs []token, kinds int) {
-	first, next := slices.Repeat([]int{none}, kinds), make([]int, len(oldIDs))
-	for i, id := range slices.Backward(oldIDs) {
-		if !m.taken[i] {
-			first[id], next[i] = i, first[id]
-		}
-	}
-	for j, id := range newIDs {
-		if i := first[id]; m.source[j] == none && i != none {
-			m.source[j], m.taken[i], first[id] = i, true, next[i]
-		}
-	}
 }
 
 // write appends the new lines to out, and returns how much of their text it

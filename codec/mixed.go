@@ -69,14 +69,16 @@ func (e *Encoding) restReadsAsUTF8(before rune, rest []byte) bool {
 	}
 	damaged, word := e.legacyReading(rest)
 	needed := 1
-	if word {
+	if _, single := e.scheme().(*singleByte); single && word {
 		needed = 2
+	} else if single {
+		needed = 0 // a capital with a symbol stuck to it, such as Ã©
 	}
 	return damaged || utf8Evidence(before, rest) >= needed
 }
 
 // legacyReading reports whether line is damaged in e, and whether its bytes over
-// 7F are all letters of a small alphabet, whose words make UTF-8 by chance.
+// 7F are all non-Latin letters, whose words can be UTF-8 by chance.
 func (e *Encoding) legacyReading(line []byte) (damaged, word bool) {
 	word = true
 	for len(line) > 0 {
@@ -86,7 +88,7 @@ func (e *Encoding) legacyReading(line []byte) (damaged, word bool) {
 			if unicode.IsControl(r) || unicode.Is(unicode.Co, r) {
 				return true, false
 			}
-			word = word && size == 1 && r > unicode.MaxLatin1 && unicode.IsLetter(r)
+			word = word && unicode.IsLetter(r) && !unicode.In(r, unicode.Latin, unicode.Common)
 		}
 	}
 	return false, word

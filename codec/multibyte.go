@@ -20,11 +20,10 @@ const (
 	stepPair = 0x80
 )
 
-// slot numbers the two bytes in the low end of w, of which the first is not
-// ASCII. Codes of one row are neighbours.
-func slot(w uint64) uint64 { return w&0x7F<<8 | w>>8&0xFF }
+// A slot is a two-byte code without its top bit, which is always set.
+const slotMask = 0x7FFF
 
-func codeSlot(c code) code { return c & 0x7FFF }
+func codeSlot(c code) code { return c & slotMask }
 
 // finish derives the fast tables and the codes to write. Where several codes
 // stand for one character, one that was offered earlier wins, then the lowest.
@@ -60,74 +59,88 @@ func (m *multiByte) setStep(c code, r rune, flag uint8) {
 
 func (m *multiByte) decodeRune(p []byte) (rune, int) {
 	if len(p) > 1 && p[0] >= utf8.RuneSelf {
-		if r := m.pairs[slot(uint64(p[1])<<8|uint64(p[0]))]; r != 0 {
+		if r := m.pairs[codeSlot(code(p[0])<<8|code(p[1]))]; r != 0 {
 			return r, 2
 		}
 	}
 	return m.singles[p[0]], 1
 }
 
+// notCommon marks the lanes of w that are not the common kind of character: two
+// bytes that become three. sizes holds each lane's stepSize.
+func notCommon(w, sizes uint64) uint64 { return ^w&(0x80*eachLane) | (sizes ^ (stepPair|3)*eachLane) }
+
 func (m *multiByte) decodeRun(dst, src []byte, crlf bool) (j, i int) {
 	cr := stopAt('\r', crlf)
-	for i+wordSize < len(src) && j+wordSize <= len(dst) {
-		w := load(src, i)
+	for i+len(window{}) <= len(src) && j+len(window{}) <= len(dst) {
+		in, out := (*window)(src[i:i+len(window{}):i+len(window{})]), (*window)(dst[j:j+len(window{}):j+len(window{})])
+		w := load(in[:], 0)
 		if w&0x80 == 0 {
-			store(dst, j, w)
-			mask := stops(w, cr)
+			n := 0
+			mask := copyWord(out, in, 0, cr)
 			if mask == 0 {
-				i, j = i+wordSize, j+wordSize
-				continue
+				if n, mask = wordSize, copyWord(out, in, wordSize, cr); mask == 0 {
+					i, j = i+2*wordSize, j+2*wordSize
+					continue
+				}
 			}
-			n := unmarked(mask)
-			if i, j = i+n, j+n; src[i] == '\r' {
-				if src[i+1] == '\n' {
-					dst[j] = '\n'
+			n += unmarked(mask)
+			if i, j = i+n, j+n; crlf && in[n] == '\r' {
+				if out[n] = '\r'; in[n+1] == '\n' {
+					out[n] = '\n'
 					i++
 				}
 				i, j = i+1, j+1
 			}
 			continue
 		}
-		step := m.steps[slot(w)]
-		store32(dst, j, step)
-		// Branches, unlike arithmetic, let the next load start before this one ends.
-		switch step >> 24 {
-		case stepPair | 3:
-			i, j = i+2, j+3
-		case 0:
+		at := swapLanes(w)
+		a, b, c, d := m.steps[at&slotMask], m.steps[at>>16&slotMask], m.steps[at>>32&slotMask], m.steps[at>>48&slotMask]
+		store32(out[:], 0, a)
+		store32(out[:], 3, b)
+		store32(out[:], 6, c)
+		store32(out[:], 9, d)
+		bad := notCommon(w, uint64(a>>24)|uint64(b>>24)<<16|uint64(c>>24)<<32|uint64(d>>24)<<48)
+		switch n := goodLanes(^w & (0x80 * eachLane)); {
+		case bad == 0 && in[8] >= utf8.RuneSelf:
+			i, j = i+8, j+12 // constants let the next step start before this one ends
+		case goodLanes(bad) >= n:
+			out[3*n] = in[2*n]
+			extra := printable(in[2*n])
+			i, j = i+2*n+extra, j+3*n+extra
+		case a == 0:
 			return j, i
 		default:
-			i, j = i+1+int(step>>31), j+int(step>>24&stepLen)
+			i, j = i+1+int(a>>31), j+int(a>>24&stepLen)
 		}
 	}
 	return j, i
 }
 
-func (m *multiByte) sizeRun(src []byte, crlf bool) (size, i int) {
-	const leadBits = 0x0080008000800080
-	grown := 0
-	for i+wordSize <= len(src) {
+func (m *multiByte) sizeRun(src []byte, crlf bool) (int, int) {
+	i, grown := 0, 0
+	for t := &m.sizes; i+2*wordSize <= len(src); {
 		w := load(src, i)
 		if w&highBits == 0 {
 			i += wordSize
 			continue
 		}
-		if w&leadBits == leadBits {
-			t := &m.sizes
-			if t[slot(w)]&t[slot(w>>16)]&t[slot(w>>32)]&t[slot(w>>48)] == stepPair|3 {
-				i, grown = i+wordSize, grown+4
-				continue
-			}
-		} else if w&0x80 == 0 {
+		if w&0x80 == 0 {
 			i += unmarked(w & highBits)
-			continue
+			w = load(src, i)
 		}
-		step := int(m.sizes[slot(w)])
-		if step == 0 {
+		at := swapLanes(w)
+		a := t[at&slotMask]
+		bad := notCommon(w, uint64(a)|uint64(t[at>>16&slotMask])<<16|uint64(t[at>>32&slotMask])<<32|uint64(t[at>>48&slotMask])<<48)
+		if bad == 0 && src[i+8] >= utf8.RuneSelf {
+			i, grown = i+8, grown+4
+		} else if n := goodLanes(^w & (0x80 * eachLane)); goodLanes(bad) >= n {
+			i, grown = i+2*n+printable(src[i+2*n]), grown+n
+		} else if stored := 1 + int(a>>7); a != 0 {
+			i, grown = i+stored, grown+int(a&stepLen)-stored
+		} else {
 			break
 		}
-		stored := 1 + step>>7
-		i, grown = i+stored, grown+step&stepLen-stored
 	}
 	return foldedSize(src, i+grown, i, crlf)
 }

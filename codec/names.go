@@ -131,7 +131,7 @@ func nameKey(name string) string {
 func nearNames(name string) []string {
 	const maxNames = 3
 	name = squash(name)
-	best := min(2, len(name)/2)
+	best := min(2, len(name)-1)
 	var near []string
 	for _, e := range all {
 		for _, known := range e.names() {
@@ -147,10 +147,16 @@ func nearNames(name string) []string {
 	return near
 }
 
-// editDistance counts the bytes that only one of a and b holds, in order.
+// editDistance counts the characters that a and b do not share in order, with
+// one for a pair that only changed places.
 func editDistance(a, b string) int {
 	x, y := []rune(a), []rune(b)
 	distance := len(x) + len(y)
-	newAligner(distance, 1).align(x, y, func(_, _, n int) { distance -= 2 * n })
+	newAligner(distance).align(x, y, func(_, _, n int) { distance -= 2 * n })
+	slices.Sort(x)
+	slices.Sort(y)
+	if distance == 4 && slices.Equal(x, y) {
+		return 1
+	}
 	return distance
 }

@@ -3,6 +3,7 @@ package codec
 import (
 	"encoding/binary"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/charmap"
@@ -44,6 +45,7 @@ func newSingleByte(decodeHigh func(byte) rune) *singleByte {
 		s.runes[b] = r
 		s.utf8[b], s.sizes[b] = packUTF8(r)
 	}
+	s.alphabet = sync.OnceValue(func() *alphabet { return newAlphabet(&s.runes) })
 	return s
 }
 

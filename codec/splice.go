@@ -15,6 +15,8 @@ const (
 // A span is a range of offsets.
 type span struct{ lo, hi int }
 
+func (s span) len() int { return s.hi - s.lo }
+
 func (s span) of(p []byte) []byte { return p[s.lo:s.hi] }
 
 // A change is the part of a file outside of which an edit changed nothing.

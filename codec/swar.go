@@ -58,19 +58,26 @@ func asciiLen(p []byte) int {
 	return i
 }
 
+// copyWord copies the word at offset i, and returns its stops.
+func copyWord(dst, src *window, i int, pattern uint64) uint64 {
+	w := binary.LittleEndian.Uint64(src[i:])
+	binary.LittleEndian.PutUint64(dst[i:], w)
+	return stops(w, pattern)
+}
+
+// printable is 1 for the ASCII bytes from the space on, else 0. Taking such a
+// byte along with the word before it spares a branch that is hard to predict.
+func printable(b byte) int { return int((uint32(b-' ') - 0x60) >> 31) }
+
 // countCRLF counts the CRLF pairs in p.
 func countCRLF(p []byte) int {
+	pairsAt := func(p *[4*wordSize + 1]byte, i int) uint64 {
+		return zeroBytes((load(p[:], i)^'\r'*eachByte)|(load(p[:], i+1)^'\n'*eachByte)) >> 7
+	}
 	n := 0
-	for len(p) > wordSize {
-		// Each byte of sums is a counter, emptied before their total can overflow.
-		var sums uint64
-		end := min(len(p)-wordSize, 31*wordSize)
-		i := 0
-		for ; i < end; i += wordSize {
-			sums += zeroBytes((load(p, i)^'\r'*eachByte)|(load(p, i+1)^'\n'*eachByte)) >> 7
-		}
-		n += int(sums * eachByte >> 56)
-		p = p[i:]
+	for ; len(p) > 4*wordSize; p = p[4*wordSize:] {
+		q := (*[4*wordSize + 1]byte)(p)
+		n += int((pairsAt(q, 0) + pairsAt(q, 8) + pairsAt(q, 16) + pairsAt(q, 24)) * eachByte >> 56)
 	}
 	for i := 1; i < len(p); i++ {
 		if p[i-1] == '\r' && p[i] == '\n' {

@@ -2,7 +2,6 @@ package codec
 
 import (
 	"bytes"
-	"unicode/utf16"
 	"unicode/utf8"
 )
 
@@ -27,7 +26,7 @@ func (utf8Scheme) encodeRune(r rune) (code, int) {
 // character from the last plane, where the escapes are.
 func validLen(p []byte) int {
 	i := 0
-	for i+wordSize <= len(p) {
+	for i+len(window{}) <= len(p) {
 		w := load(p, i)
 		switch {
 		case w&highBits == 0:
@@ -35,11 +34,11 @@ func validLen(p []byte) int {
 		case w&0x80 == 0:
 			i += unmarked(w & highBits)
 		default:
-			r, size := bmpRune(uint32(w))
-			if size == 0 || utf16.IsSurrogate(rune(r)) {
+			_, n, size := decodeQuad((*window)(p[i:]))
+			if n == 0 {
 				return i
 			}
-			i += size
+			i += n * size
 		}
 	}
 	return i

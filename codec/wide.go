@@ -60,16 +60,18 @@ func (s wideScheme) swap(u uint32) uint32 {
 	return u
 }
 
+// native reports whether stored words are quads already.
+func (s wideScheme) native() bool { return s.unit == 2 && !s.bigEndian }
+
 // quad returns the four code units at p[i:] in 16 bits each. A UTF-32 unit that
 // does not fit is returned as a surrogate.
 func (s wideScheme) quad(p []byte, i int) uint64 {
-	const lowBytes = 0x00FF00FF00FF00FF
 	w := load(p, i)
 	switch {
 	case s.unit == 4:
 		return s.narrow(w) | s.narrow(load(p, i+wordSize))<<32
 	case s.bigEndian:
-		return w&lowBytes<<8 | w>>8&lowBytes
+		return swapLanes(w)
 	}
 	return w
 }
@@ -84,31 +86,28 @@ func (s wideScheme) narrow(w uint64) uint64 {
 	return w&0xFFFF | w>>16
 }
 
-const (
-	eachUnit     = 0x0001000100010001
-	nonASCIIUnit = 0xFF80 * eachUnit
-)
-
-// unitsEqual marks, in their top bits, the units of a quad that equal u.
-func unitsEqual(quad, u uint64) uint64 {
-	const lowBits = 0x7FFF * eachUnit
-	x := quad ^ u*eachUnit
-	return ^((x&lowBits + lowBits) | x) &^ lowBits
-}
-
-func hasSurrogate(quad uint64) bool { return unitsEqual(quad&(0xF800*eachUnit), 0xD800) != 0 }
-
 func (s wideScheme) decodeRun(dst, src []byte, crlf bool) (j, i int) {
-	for ; i+5*s.unit <= len(src) && j+2*wordSize <= len(dst); i += 4 * s.unit {
-		w := s.quad(src, i)
-		if w&nonASCIIUnit == 0 && (!crlf || unitsEqual(w, '\r') == 0) {
+	native := s.native()
+	for ; i+5*s.unit <= len(src) && j+len(window{}) <= len(dst); i += 4 * s.unit {
+		w := load(src, i)
+		if !native {
+			w = s.quad(src, i)
+		}
+		if w&nonASCIILane == 0 && (!crlf || lanesEqual(w, '\r') == 0) {
 			w |= w >> 8
 			store32(dst, j, uint32(w&0xFFFF|w>>16&0xFFFF0000))
 			j += 4
 			continue
 		}
-		if hasSurrogate(w) {
+		if surrogates(w) != 0 {
 			break
+		}
+		if lanesEqual(w&longLane, 0) == 0 {
+			firstTwo, third := encode3(w)
+			scatter3((*[wordSize]byte)(dst[j:]), firstTwo, third)
+			scatter3((*[wordSize]byte)(dst[j+6:]), firstTwo>>32, third>>32)
+			j += 12
+			continue
 		}
 		for k := range 4 {
 			u := uint32(w & 0xFFFF)
@@ -131,19 +130,23 @@ func (s wideScheme) decodeRun(dst, src []byte, crlf bool) (j, i int) {
 }
 
 func (s wideScheme) sizeRun(src []byte, crlf bool) (size, i int) {
+	native := s.native()
 	for ; i+5*s.unit <= len(src); i += 4 * s.unit {
-		w := s.quad(src, i)
-		if w&nonASCIIUnit == 0 {
+		w := load(src, i)
+		if !native {
+			w = s.quad(src, i)
+		}
+		if w&nonASCIILane == 0 {
 			size += 4
 		} else {
-			if hasSurrogate(w) {
+			if surrogates(w) != 0 {
 				break
 			}
-			size += 12 - bits.OnesCount64(unitsEqual(w&nonASCIIUnit, 0)|unitsEqual(w&(0xF800*eachUnit), 0)>>1)
+			size += 12 - bits.OnesCount64(lanesEqual(w&nonASCIILane, 0)|lanesEqual(w&longLane, 0)>>1)
 		}
-		if cr := unitsEqual(w, '\r'); crlf && cr != 0 {
+		if cr := lanesEqual(w, '\r'); crlf && cr != 0 {
 			next := w>>16 | uint64(min(uint32(s.unitAt(src[i+4*s.unit:])), 0xFFFF))<<48
-			size -= bits.OnesCount64(cr & unitsEqual(next, '\n'))
+			size -= bits.OnesCount64(cr & lanesEqual(next, '\n'))
 		}
 	}
 	return size, i
@@ -151,40 +154,56 @@ func (s wideScheme) sizeRun(src []byte, crlf bool) (size, i int) {
 
 func (s wideScheme) encodeRun(dst, text []byte, crlf bool) (j, i int) {
 	lf := stopAt('\n', crlf)
-	shift := uint(0) // moves an ASCII byte to its place in a unit
-	if s.bigEndian {
-		shift = uint(8 * (s.unit - 1))
-	}
-	for i+wordSize <= len(text) && j+4*wordSize <= len(dst) {
-		w := load(text, i)
-		switch n := unmarked(stops(w, lf)); {
-		case n > 0:
-			s.widen((*[4 * wordSize]byte)(dst[j:]), w, shift)
-			i, j = i+n, j+n*s.unit
-		case byte(w) == '\n':
-			s.widen((*[4 * wordSize]byte)(dst[j:]), '\n'<<8|'\r', shift)
-			i, j = i+1, j+2*s.unit
-		default:
-			r, size := bmpRune(uint32(w))
-			if size == 0 || utf16.IsSurrogate(rune(r)) {
-				return j, i
+	for i+len(window{}) <= len(text) && j+len(window{}) <= len(dst) {
+		in, out := (*window)(text[i:i+len(window{})]), (*window)(dst[j:j+len(window{})])
+		w := load(in[:], 0)
+		if w&0x80 != 0 {
+			quad, n, size := decodeQuad(in)
+			if n == 0 {
+				break
 			}
-			store32(dst, j, s.swap(uint32(r)))
-			i, j = i+size, j+s.unit
+			s.storeQuad(out, 0, quad)
+			i, j = i+n*size, j+n*s.unit
+			continue
+		}
+		s.storeQuad(out, 0, spread(w))
+		s.storeQuad(out, 4*s.unit, spread(w>>32))
+		switch mask := stops(w, lf); {
+		case mask == 0:
+			i, j = i+wordSize, j+wordSize*s.unit
+		case mask&0x80 == 0:
+			i, j = i+unmarked(mask), j+unmarked(mask)*s.unit
+		default:
+			s.storeQuad(out, 0, '\n'<<16|'\r')
+			i, j = i+1, j+2*s.unit
 		}
 	}
 	return j, i
 }
 
-// widen stores each byte of w as a code unit.
-func (s wideScheme) widen(dst *[4 * wordSize]byte, w uint64, shift uint) {
-	for j := 0; j < wordSize*s.unit; j += wordSize {
-		if s.unit == 2 {
-			store(dst[:], j, (w&0xFF|w&0xFF00<<8|w&0xFF0000<<16|w&0xFF000000<<24)<<(shift&63))
-			w >>= 32
-		} else {
-			store(dst[:], j, (w&0xFF|w&0xFF00<<24)<<(shift&63))
-			w >>= 16
-		}
+// spread gives each of the low four bytes of w a lane.
+func spread(w uint64) uint64 {
+	w = w&0xFFFF | w&0xFFFF0000<<16
+	return (w | w<<8) & (0xFF * eachLane)
+}
+
+func (s wideScheme) storeQuad(dst *window, at int, quad uint64) {
+	if s.bigEndian {
+		quad = swapLanes(quad)
 	}
+	if s.unit == 2 {
+		store(dst[:], at, quad)
+		return
+	}
+	storeWide(dst[at:], quad, s.bigEndian)
+}
+
+// storeWide stores each lane in 32 bits, at their far end if asked.
+func storeWide(dst []byte, quad uint64, far bool) {
+	first, second := quad&0xFFFF|quad&0xFFFF0000<<16, quad>>32&0xFFFF|quad>>48<<32
+	if far {
+		first, second = first<<16, second<<16
+	}
+	store(dst, 0, first)
+	store(dst, wordSize, second)
 }

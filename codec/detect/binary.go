@@ -4,7 +4,7 @@ import "bytes"
 
 // headSize is how much of a file is checked for the looks of text. A NUL counts
 // anywhere.
-const headSize = 4096
+const headSize = 1024
 
 // signatures open binary formats that may hold no NUL, or count their own bytes.
 var signatures = []string{

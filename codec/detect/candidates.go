@@ -32,7 +32,7 @@ const (
 
 const (
 	western  = "west fr:1 de:1 es:1 pt:1 it:2 sv:2 nl:3 da:3 nb:3 fi:3 ca:4 ga:5 et:5 sq:6 is:7"
-	central  = "pl cs:1 hu:1 central:2 sk:2 ro:2 hr:2 sl:2 de:4"
+	central  = "central:2 pl cs:1 hu:1 sk:2 ro:2 hr:2 sl:2 de:4"
 	cyrillic = "ru uk:2 bg:2 be:4 sr:4 mk:4"
 	baltic   = "lt:1 lv:1 et:1"
 )

@@ -2,6 +2,7 @@ package detect
 
 import (
 	"bytes"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/utf8fs/utf8fs/codec"
@@ -97,9 +98,9 @@ func (x *examination) holdsRealUTF8() bool {
 
 func (x *examination) countExcerptAsLegacy() {
 	text := x.utf8Text.text
-	lines := highLines(nil, text, func([]byte) bool { return true })
+	lines := slices.Collect(highLines(text))
 	x.high.add(text)
-	x.tallies.count(text, lines, everyCandidate)
+	x.tallies.count(text, lines, everyCandidate, exactly)
 	x.contest.addLines(text, lines)
 }
 

@@ -11,11 +11,18 @@ const (
 
 	// A piece can set a tongue back by only so much, so that a few foreign or
 	// damaged bytes do not outweigh the rest of a file.
-	worstLoss        = 24 * bit
-	worstLossPerByte = 3 * bit / 2
+	worstLoss = 32 * bit
+
+	// An encoding's other languages are not tried on a piece on which its first is
+	// this far behind.
+	pastHelp = 2 * worstLoss
 
 	// dropOut is how far behind the leader a tongue is given up.
 	dropOut = 72 * bit
+
+	// Where there is plenty of text, the first few pieces are cut short. That is
+	// enough to drop most tongues, and they are the ones that cost the time.
+	manyLines, glances = 8, 4
 
 	// pieceBudget bounds the pieces that are priced, beyond those that hold a
 	// byte not yet seen.
@@ -72,22 +79,24 @@ func (c *contest) add(p piece) {
 	for i := range c.alive.all() {
 		r := &all[i]
 		r.read(p, c.seen, &text)
+		price := int32(text.price)
 		for live := c.tongues[i]; live != 0; live &= live - 1 {
 			j := bits.TrailingZeros32(live)
-			price := int32(text.price + r.tongues[j].model.Price(text.letters[:text.count]))
+			if price-pastHelp <= best {
+				price = int32(text.price + r.tongues[j].model.Price(text.letters[:text.count]))
+			}
 			prices[r.first+j], best = price, min(best, price)
 		}
 	}
 	c.seen.add(p.text[:p.size])
-	high := p.highBytes()
-	c.highBytes += high
+	c.highBytes += p.highBytes()
 	c.price += int(best)
 
-	limit, lead := int32(worstLoss+worstLossPerByte*high), int32(unpriced)
+	lead := int32(unpriced)
 	for i := range c.alive.all() {
 		for live := c.tongues[i]; live != 0; live &= live - 1 {
 			t := all[i].first + bits.TrailingZeros32(live)
-			c.loss[t] += min(prices[t]-best, limit)
+			c.loss[t] += min(prices[t]-best, worstLoss)
 			lead = min(lead, c.loss[t])
 		}
 	}
@@ -111,23 +120,42 @@ func (c *contest) drop(lead int32) {
 	}
 }
 
-// addLines prices lines from all over the list until the contest is done.
+// addLines prices pieces from all over the list until the contest is done: one
+// from each line, then the rest.
 func (c *contest) addLines(block []byte, lines []span) {
 	c.offered = 0
 	width := bits.Len(uint(len(lines)))
-	for i := range uint(1) << width {
-		// Counting with the bits reversed visits the middle, the quarters, the eighths.
-		n := int(bits.Reverse(i) >> (bits.UintSize - width))
-		if n >= len(lines) {
-			continue
-		}
-		for p := range pieces(lines[n].of(block)) {
-			if c.done() {
-				return
+	for _, firstOnly := range []bool{true, false} {
+		for i := range uint(1) << width {
+			// Counting with the bits reversed visits the middle, the quarters, the eighths.
+			n := int(bits.Reverse(i) >> (bits.UintSize - width))
+			if n >= len(lines) {
+				continue
 			}
-			c.add(p)
+			for p := range pieces(lines[n].of(block)) {
+				if c.done() {
+					return
+				}
+				if len(lines) >= manyLines && len(c.memory) < glances {
+					p.size = min(p.size, longestPiece/2)
+				}
+				if c.add(p); firstOnly {
+					break
+				}
+			}
 		}
 	}
+}
+
+// survivors returns the candidates that could yet be chosen, with their bases and extensions.
+func (c *contest) survivors() set {
+	var s set
+	for i := range c.alive.all() {
+		if c.priceOf(i) < worstLoss {
+			s |= only(i)
+		}
+	}
+	return s | (s&extensions)>>1 | (s<<1)&extensions
 }
 
 // addRareBytes prices a piece for each byte that no piece has held so far. Close
@@ -148,10 +176,14 @@ func (c *contest) addRareBytes(block []byte, lines []span, present byteSet) {
 // prices returns each candidate's price over that of the best.
 func (c *contest) prices() (prices [candidateCount]uint16) {
 	for i := range prices {
-		r := &readers()[i]
-		prices[i] = uint16(slices.Min(c.loss[r.first : r.first+len(r.tongues)]))
+		prices[i] = c.priceOf(id(i))
 	}
 	return prices
+}
+
+func (c *contest) priceOf(i id) uint16 {
+	r := &readers()[i]
+	return uint16(slices.Min(c.loss[r.first : r.first+len(r.tongues)]))
 }
 
 // garbled reports whether even the best reading is unlike text.

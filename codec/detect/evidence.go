@@ -106,8 +106,8 @@ func (e Evidence) Contradicts(enc *codec.Encoding) bool {
 }
 
 // Damaged reports whether some bytes do not decode in enc. It takes that for
-// granted of binary files, and of Unicode files in any other encoding. Past the
-// start of a large file, only the encodings that it could be in are checked.
+// granted of binary files, and of Unicode files in any other encoding. In an
+// encoding that reads as nonsense, only the start of the text is checked.
 func (e Evidence) Damaged(enc *codec.Encoding) bool {
 	switch {
 	case e.kind == asciiText:

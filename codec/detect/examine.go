@@ -49,7 +49,7 @@ func ExamineAt(src io.ReaderAt, size int64) (Evidence, error) {
 		if n == size {
 			return w.data[:size], nil
 		}
-		if errors.Is(err, io.EOF) {
+		if err == nil || errors.Is(err, io.EOF) {
 			err = io.ErrUnexpectedEOF
 		}
 		return nil, err
@@ -67,6 +67,7 @@ type examination struct {
 	controls, headSize int
 	jis                bool
 	contest            *contest // nil until there is a legacy line
+	studied            int      // blocks with such lines
 	witness            []byte   // some of those lines
 }
 
@@ -75,9 +76,15 @@ func examine(size int64, read source) (Evidence, error) {
 	w := workspaces.Get().(*workspace)
 	defer workspaces.Put(w)
 
+	head, err := read(w, 0, int(min(size, headSize)))
+	if err != nil {
+		return Evidence{}, err
+	}
+	x.lookAtHead(head)
+
 	// One block at a time while statistics have something to learn, then the rest.
 	offset := int64(0)
-	for ; offset < size && !x.binary && x.learning(offset); offset += blockSize {
+	for ; offset < size && !x.binary && x.learning(); offset += blockSize {
 		if err := x.study(w, offset); err != nil {
 			return Evidence{}, err
 		}
@@ -92,12 +99,12 @@ func examine(size int64, read source) (Evidence, error) {
 
 func (x *examination) isWide() bool { return x.unicode != nil && x.unicode.Unit() > 1 }
 
-func (x *examination) learning(offset int64) bool {
-	const patience = 16 * blockSize // for a file that keeps repeating a few pieces
+func (x *examination) learning() bool {
+	const patience = 4 // blocks, for a file that keeps repeating a few pieces
 	if x.contest == nil {
 		return !x.isWide()
 	}
-	return !x.contest.settled() && offset < patience
+	return !x.contest.settled() && x.studied < patience
 }
 
 // study surveys the block at offset and prices its text.
@@ -106,29 +113,28 @@ func (x *examination) study(w *workspace, offset int64) error {
 	if err != nil {
 		return err
 	}
-	if offset == 0 {
-		if x.lookAtHead(data[:min(len(data), headSize)]); x.binary {
-			return nil
-		}
-	}
 	block := x.trim(data, offset)
 	var s survey
-	x.surveyBlock(&s, w, block, everyCandidate)
-	x.merge(&s)
+	x.surveyBlock(&s, w, block)
 	switch {
-	case x.binary || x.isWide():
 	case s.legacy:
 		if x.contest == nil {
 			x.contest = newContest()
 		}
+		x.studied++
+		s.noteBytes(block, w.lines)
 		x.contest.addLines(block, w.lines)
 		x.contest.addRareBytes(block, w.lines, s.high)
+		survivors := x.contest.survivors()
+		s.tallies.count(block, w.lines, survivors, exactly)
+		s.tallies.spotCheck(block, w.lines, ^survivors)
 		if x.witness == nil && !x.contest.settled() {
 			x.witness = testimony(block, w.lines)
 		}
-	case !x.jis:
+	case !x.jis && !s.binary:
 		x.jis = isISO2022JP(block)
 	}
+	x.merge(&s)
 	return nil
 }
 
@@ -144,11 +150,11 @@ func (x *examination) lookAtHead(head []byte) {
 	}
 }
 
-func (x *examination) surveyBlock(s *survey, w *workspace, block []byte, follow set) {
+func (x *examination) surveyBlock(s *survey, w *workspace, block []byte) {
 	if x.isWide() {
 		s.wide(x.unicode, block)
 	} else {
-		w.lines = s.narrow(block, follow, w.lines[:0])
+		w.lines = s.narrow(block, w.lines[:0])
 	}
 }
 
@@ -156,8 +162,7 @@ func (x *examination) surveyBlock(s *survey, w *workspace, block []byte, follow 
 func (x *examination) surveyBatch(offset int64) error {
 	var follow set
 	if x.contest != nil {
-		alive := x.contest.alive
-		follow = alive | (alive&extensions)>>1 | (alive<<1)&extensions
+		follow = x.contest.survivors()
 	}
 	surveys := make([]survey, min(batchSize, (x.size-offset+blockSize-1)/blockSize))
 	var group errgroup.Group
@@ -168,10 +173,17 @@ func (x *examination) surveyBatch(offset int64) error {
 			defer workspaces.Put(w)
 			at := offset + int64(i)*blockSize
 			data, err := x.fetch(w, at)
-			if err == nil {
-				x.surveyBlock(&surveys[i], w, x.trim(data, at), follow)
+			if err != nil {
+				return err
 			}
-			return err
+			s, block := &surveys[i], x.trim(data, at)
+			if x.surveyBlock(s, w, block); s.legacy {
+				s.tallies.count(block, w.lines, follow, exactly)
+				if follow&^multiByte != 0 {
+					s.noteBytes(block, w.lines)
+				}
+			}
+			return nil
 		})
 	}
 	if err := group.Wait(); err != nil {

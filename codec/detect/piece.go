@@ -3,6 +3,7 @@ package detect
 import (
 	"encoding/binary"
 	"iter"
+	"math/bits"
 	"unicode/utf8"
 
 	"github.com/utf8fs/utf8fs/codec/detect/language"
@@ -16,21 +17,22 @@ type piece struct {
 	size   int    // the characters that start in text[:size] are the piece
 }
 
-const longestPiece = 40
+const longestPiece = 20
 
 // nextHigh returns the index of the first byte over 7F in p[i:], or len(p).
 func nextHigh(p []byte, i int) int {
 	const highBits = 0x8080808080808080
 	word := binary.LittleEndian.Uint64
-	for ; i+32 <= len(p); i += 32 {
-		q := p[i : i+32]
-		if (word(q)|word(q[8:])|word(q[16:])|word(q[24:]))&highBits != 0 {
-			break
+	for ; i+16 <= len(p); i += 16 {
+		q := p[i : i+16]
+		if a, b := word(q)&highBits, word(q[8:])&highBits; a != 0 {
+			return i + bits.TrailingZeros64(a)/8
+		} else if b != 0 {
+			return i + 8 + bits.TrailingZeros64(b)/8
 		}
 	}
-	for ; i+8 <= len(p) && word(p[i:])&highBits == 0; i += 8 {
-	}
-	for ; i < len(p) && p[i] < utf8.RuneSelf; i++ {
+	for i < len(p) && p[i] < utf8.RuneSelf {
+		i++
 	}
 	return i
 }
@@ -138,32 +140,35 @@ const (
 // read fills out with p's reading. A symbol whose bytes are in seen costs less,
 // since a file that uses a symbol tends to use it again.
 func (r *reader) read(p piece, seen byteSet, out *reading) {
-	previous := asciiGlyphs[p.before]
+	var decoded [2]glyph
+	previous := &asciiGlyphs[p.before]
 	out.letters[0], out.count, out.price = previous.letter, 1, 0
 	capitals := 0
 	if previous.shape == upper {
 		capitals = 1
 	}
 	for i := 0; i < p.size; {
-		var g glyph
-		start := i
-		if r.bytes != nil {
-			g = r.bytes[p.text[i]]
-			i++
-		} else {
-			char, size := r.enc.DecodeRune(p.text[i:])
-			g = glyphOf(char)
-			i += size
-			if size > 1 && p.text[i-1] < utf8.RuneSelf {
+		var g *glyph
+		size := 1
+		switch b := p.text[i]; {
+		case b < utf8.RuneSelf:
+			g = &asciiGlyphs[b]
+		case r.bytes != nil:
+			g = &r.bytes[b]
+		default:
+			var char rune
+			char, size = r.enc.DecodeRune(p.text[i:])
+			g = &decoded[out.count%2]
+			*g = glyphOf(char)
+			if size > 1 && p.text[i+size-1] < utf8.RuneSelf {
 				out.price -= asciiTrailRefund * size / 2
 			}
 		}
-		if g.shape == symbol && g.price < badBytePrice && seen.holds(p.text[start:i]) {
-			g.price /= 2
+		// Most steps are from one small letter or ideograph to the next, and free.
+		if g.r|previous.r >= utf8.RuneSelf && (g.shape != previous.shape || g.shape == upper || g.shape == symbol) {
+			out.price += stepPrice(previous, g, capitals, seen.has(p.text[i]) && seen.has(p.text[i+size-1]))
 		}
-		if g.r|previous.r >= utf8.RuneSelf {
-			out.price += stepPrice(&previous, &g, capitals)
-		}
+		i += size
 		if capitals++; g.shape != upper {
 			capitals = 0
 		}
@@ -172,14 +177,14 @@ func (r *reader) read(p piece, seen byteSet, out *reading) {
 		previous = g
 	}
 	if p.size == len(p.text) { // The end of the line closes the word.
-		out.price += stepPrice(&previous, &asciiGlyphs[' '], capitals)
+		out.price += stepPrice(previous, &asciiGlyphs[' '], capitals, false)
 		out.letters[out.count] = language.Gap
 		out.count++
 	}
 }
 
 // stepPrice prices b after a, which ends a row of so many capitals.
-func stepPrice(a, b *glyph, capitals int) int {
+func stepPrice(a, b *glyph, capitals int, familiar bool) int {
 	price := 0
 	if a.shape == symbol {
 		switch {
@@ -196,6 +201,9 @@ func stepPrice(a, b *glyph, capitals int) int {
 	switch b.shape {
 	case symbol:
 		price += int(b.price)*bit + habits[b.habit].before.price(a.shape)
+		if familiar && b.price < badBytePrice {
+			price -= int(b.price) * bit / 2
+		}
 	case upper:
 		if a.shape == lower {
 			price += innerCapitalPrice

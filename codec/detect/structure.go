@@ -1,6 +1,8 @@
 package detect
 
 import (
+	"encoding/binary"
+	"math"
 	"math/bits"
 	"sync"
 	"unicode/utf8"
@@ -21,17 +23,20 @@ func (s *byteSet) add(text []byte) {
 	s[0], s[1] = s[0]|low, s[1]|high
 }
 
+// has reports whether b is in s or is ASCII.
+func (s *byteSet) has(b byte) bool { return b < utf8.RuneSelf || s[b>>6&1]>>(b&63)&1 != 0 }
+
 // holds reports whether s has all of text's bytes over 7F.
-func (s byteSet) holds(text []byte) bool {
+func (s *byteSet) holds(text []byte) bool {
 	var t byteSet
 	t.add(text)
-	return t.within(s)
+	return t.within(*s)
 }
 
-func (s byteSet) within(t byteSet) bool { return s[0]&^t[0]|s[1]&^t[1] == 0 }
+func (s *byteSet) within(t byteSet) bool { return s[0]&^t[0]|s[1]&^t[1] == 0 }
 
 // count returns how many of the set's bytes satisfy test.
-func (s byteSet) count(test func(byte) bool) int {
+func (s *byteSet) count(test func(byte) bool) int {
 	n := 0
 	for half, members := range s {
 		for ; members != 0; members &= members - 1 {
@@ -50,55 +55,66 @@ func (t *tally) merge(u tally) {
 	t.good, t.bad, t.private = t.good+u.good, t.bad+u.bad, t.private+u.private
 }
 
-// hopeless reports whether the damage is past what any real file has.
-func (t *tally) hopeless() bool { return t.bad > 64 && t.bad > t.good/2 }
+// Damage is slight when it is a cut character or two, or a few bytes in a hundred.
+const cutCharacters, goodPerBad = 2, 32
 
-// fits reports whether the damage is slight: a cut character or two, or a few
-// bytes in a hundred.
-func (t *tally) fits() bool { return t.bad <= min(t.good, 2)+t.good/32 }
+func (t *tally) fits() bool { return t.bad <= min(t.good, cutCharacters)+t.good/goodPerBad }
 
-// A pairTable marks the byte pairs that are an ordinary character.
-type pairTable [1 << 16]bool
+// A sizeTable gives the size of the ordinary non-ASCII character that starts with
+// two given bytes, the first in the low half, or 0 if it takes more to tell.
+type sizeTable [1 << 16]uint8
 
-var pairTables = func() (tables [firstSingleByte]func() *pairTable) {
+var sizeTables = func() (tables [firstSingleByte]func() *sizeTable) {
 	for c := range tables {
-		tables[c] = sync.OnceValue(func() *pairTable { return newPairTable(id(c).encoding()) })
+		tables[c] = sync.OnceValue(func() *sizeTable { return newSizeTable(id(c).encoding()) })
 	}
 	return tables
 }()
 
-func newPairTable(enc *codec.Encoding) *pairTable {
-	table, pair := new(pairTable), make([]byte, 2)
+func newSizeTable(enc *codec.Encoding) *sizeTable {
+	table, pair := new(sizeTable), make([]byte, 2)
 	for code := 0x8000; code < len(table); code++ {
-		pair[0], pair[1] = byte(code>>8), byte(code)
-		r, size := enc.DecodeRune(pair)
-		table[uint16(pair[0])|uint16(pair[1])<<8] = size == 2 && !isPrivate(r)
+		binary.BigEndian.PutUint16(pair, uint16(code))
+		if r, size := enc.DecodeRune(pair); !isBad(r) && !isPrivate(r) {
+			table[binary.LittleEndian.Uint16(pair)] = uint8(size)
+		}
 	}
 	return table
 }
 
-// count tallies some lines of block in the encoding c.
-func (c id) count(block []byte, lines []span) tally {
+// count tallies some lines of block in the encoding c, and gives up after so many bad bytes.
+func (c id) count(block []byte, lines []span, patience int64) tally {
 	var t tally
-	enc, pairs := c.encoding(), pairTables[c]()
+	enc, sizes := c.encoding(), sizeTables[c]()
 	for _, line := range lines {
-		for text := line.of(block); len(text) > 0; {
-			rest := text
-			for len(rest) >= 2 && pairs[uint16(rest[0])|uint16(rest[1])<<8] {
-				rest = rest[2:]
+		text := line.of(block)
+		for i := 0; i < len(text); {
+			start := i
+			for ; i+8 <= len(text); i += 8 {
+				w := binary.LittleEndian.Uint64(text[i:])
+				if sizes[uint16(w)]&sizes[uint16(w>>16)]&sizes[uint16(w>>32)]&sizes[w>>48] != 2 {
+					break
+				}
 			}
-			t.good += int64(len(text)-len(rest)) / 2
+			for i+2 <= len(text) && sizes[binary.LittleEndian.Uint16(text[i:])] == 2 {
+				i += 2
+			}
+			t.good += int64(i-start) / 2
 			switch {
-			case len(rest) == 0:
-				text = rest
-			case rest[0] < utf8.RuneSelf:
-				text = rest[nextHigh(rest, 1):]
+			case i == len(text):
+			case text[i] < utf8.RuneSelf:
+				if i++; i < len(text) && text[i] < utf8.RuneSelf {
+					i = nextHigh(text, i)
+				}
+			case i+2 <= len(text) && sizes[binary.LittleEndian.Uint16(text[i:])] == 1:
+				t.good++
+				i++
 			default:
-				r, size := enc.DecodeRune(rest)
-				if t.note(r, size); t.hopeless() {
+				r, size := enc.DecodeRune(text[i:])
+				if t.note(r, size); t.bad > patience {
 					return t
 				}
-				text = rest[size:]
+				i += size
 			}
 		}
 	}
@@ -120,14 +136,28 @@ func (t *tally) note(r rune, size int) {
 // tallies holds a tally for each multi-byte candidate.
 type tallies [firstSingleByte]tally
 
-// count adds some lines of block, in the encodings of follow.
-func (ts *tallies) count(block []byte, lines []span, follow set) {
+// exactly is the patience that counts every bad byte.
+const exactly = math.MaxInt64
+
+// count adds some lines of block, in the encodings of wanted.
+func (ts *tallies) count(block []byte, lines []span, wanted set, patience int64) {
 	var t tally
-	for c := range (follow & multiByte).all() {
+	for c := range (wanted & multiByte).all() {
 		// An extension has news only where its base, just counted, is at a loss.
 		if !extensions.has(c) || t.bad+t.private > 0 {
-			t = c.count(block, lines)
+			t = c.count(block, lines, patience)
 		}
 		ts[c].merge(t)
 	}
+}
+
+// spotCheck is count for encodings that only a rule could still choose. It takes
+// the first kilobyte of the lines.
+func (ts *tallies) spotCheck(block []byte, lines []span, wanted set) {
+	const enough = 1024
+	n, size := 0, int32(0)
+	for ; n < len(lines) && size < enough; n++ {
+		size += lines[n].end - lines[n].start
+	}
+	ts.count(block, lines[:n], wanted, cutCharacters+int64(size)/goodPerBad)
 }

@@ -2,6 +2,7 @@ package detect
 
 import (
 	"bytes"
+	"iter"
 	"unicode/utf8"
 
 	"github.com/utf8fs/utf8fs/codec"
@@ -12,21 +13,23 @@ type span struct{ start, end int32 }
 
 func (s span) of(block []byte) []byte { return block[s.start:s.end] }
 
-// highLines appends the lines of block that are not ASCII and that keep accepts.
-func highLines(lines []span, block []byte, keep func(line []byte) bool) []span {
-	for start := 0; ; {
-		high := nextHigh(block, start)
-		if high == len(block) {
-			return lines
+// highLines yields the lines of block that are not ASCII.
+func highLines(block []byte) iter.Seq[span] {
+	return func(yield func(span) bool) {
+		for start := 0; ; {
+			high := nextHigh(block, start)
+			if high == len(block) {
+				return
+			}
+			end := len(block)
+			if n := bytes.IndexByte(block[high:], '\n'); n >= 0 {
+				end = high + n
+			}
+			if !yield(span{int32(max(start, high-2)), int32(end)}) {
+				return
+			}
+			start = end
 		}
-		end := len(block)
-		if n := bytes.IndexByte(block[high:], '\n'); n >= 0 {
-			end = high + n
-		}
-		if line := (span{int32(max(start, high-2)), int32(end)}); keep(line.of(block)) {
-			lines = append(lines, line)
-		}
-		start = end
 	}
 }
 
@@ -64,9 +67,9 @@ func (s *survey) merge(t *survey) {
 	s.nulUnits += t.nulUnits
 }
 
-// narrow surveys a block of 8-bit text for the candidates in follow. It appends
-// the block's legacy lines to lines.
-func (s *survey) narrow(block []byte, follow set, lines []span) []span {
+// narrow surveys a block of 8-bit text, all but its legacy lines, which it
+// appends to lines.
+func (s *survey) narrow(block []byte, lines []span) []span {
 	if s.binary = bytes.IndexByte(block, 0) >= 0; s.binary {
 		return lines
 	}
@@ -80,20 +83,20 @@ func (s *survey) narrow(block []byte, follow set, lines []span) []span {
 		return lines
 	}
 	s.legacy = true
-	lines = highLines(lines, block, func(line []byte) bool {
-		valid := utf8.Valid(line)
-		if valid {
-			s.noteUTF8(line)
-		}
-		return !valid
-	})
-	if follow&^multiByte != 0 {
-		for _, line := range lines {
-			s.high.add(line.of(block))
+	for line := range highLines(block) {
+		if text := line.of(block); utf8.Valid(text) {
+			s.noteUTF8(text)
+		} else {
+			lines = append(lines, line)
 		}
 	}
-	s.tallies.count(block, lines, follow)
 	return lines
+}
+
+func (s *survey) noteBytes(block []byte, lines []span) {
+	for _, line := range lines {
+		s.high.add(line.of(block))
+	}
 }
 
 func (s *survey) noteUTF8(text []byte) {
