@@ -1,6 +1,9 @@
 package detect
 
-import "bytes"
+import (
+	"bytes"
+	"math/bits"
+)
 
 // headSize is how much of a file is checked for the looks of text. A NUL counts
 // anywhere.
@@ -30,33 +33,34 @@ func isControl(r rune) bool {
 	return r < ' ' && inText>>uint32(r)&1 == uint32(0)
 }
 
-var controlBytes = func() (table [256]uint8) {
-	for b := range table {
-		if isControl(rune(b)) {
-			table[b] = 1
-		}
-	}
-	return table
-}()
-
-func countControls(head []byte) int {
-	n := 0
-	for _, b := range head {
-		n += int(controlBytes[b])
-	}
-	return n
+// controls describes the control characters in a file's head.
+type controls struct {
+	count, among int
+	kinds        uint32 // a bit for each that occurs
 }
 
-// tooManyControls reports whether a head with so many controls is binary. The
-// less the rest reads as text, the fewer it takes.
-func tooManyControls(controls, size int, legacy, garbled bool) bool {
-	switch {
-	case garbled:
-		return controls > size/512
-	case legacy:
-		return controls > 1+size/24
+func countControls(head []byte) controls {
+	c := controls{among: len(head)}
+	for _, b := range head {
+		if isControl(rune(b)) {
+			c.count++
+			c.kinds |= 1 << b
+		}
 	}
-	return controls > 2+size/6
+	return c
+}
+
+// tooMany reports whether the file is binary. The less the rest of it reads as
+// text, the fewer it takes.
+func (c controls) tooMany(legacy, garbled bool) bool {
+	const mostKinds = 5 // a format that uses them as separators needs only a few
+	switch {
+	case legacy && garbled:
+		return c.count > c.among/512
+	case legacy:
+		return c.count > 1+c.among/24 || bits.OnesCount32(c.kinds) > mostKinds
+	}
+	return c.count > 2+c.among/6
 }
 
 // isISO2022JP reports whether 7-bit text shifts into JIS X 0208 and out again.

@@ -42,7 +42,7 @@ func (x *examination) evidence() Evidence {
 	default:
 		e.kind, e.empty = asciiText, x.size == 0
 	}
-	if x.binary || tooManyControls(x.controls, x.headSize, x.legacy, x.contest != nil && x.legacy && x.contest.garbled()) {
+	if x.binary || x.controls.tooMany(x.legacy, x.legacy && x.contest.garbled()) {
 		return Evidence{kind: binaryData}
 	}
 	return e

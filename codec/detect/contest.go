@@ -24,6 +24,11 @@ const (
 	// enough to drop most tongues, and they are the ones that cost the time.
 	manyLines, glances = 8, 4
 
+	// Text costs less than this for each byte over 7F. It takes several pieces that
+	// cost more, and no good ones to make up for them, to call a file garbled.
+	nonsensePerByte = 8 * bit
+	mostExcess      = 6 * bit
+
 	// pieceBudget bounds the pieces that are priced, beyond those that hold a
 	// byte not yet seen.
 	pieceBudget = 128
@@ -35,11 +40,10 @@ type contest struct {
 	tongues [candidateCount]uint32 // the live ones of each candidate
 	loss    [mostTongues]int32     // against the best tongue of each piece
 
-	memory    memory
-	offered   int // pieces of this block, priced or not
-	seen      byteSet
-	highBytes int
-	price     int // of the best tongue of each piece
+	memory  memory
+	offered int // pieces of this block, priced or not
+	seen    byteSet
+	excess  int // what the best readings of the pieces cost beyond nonsensePerByte
 }
 
 func newContest() *contest {
@@ -89,8 +93,8 @@ func (c *contest) add(p piece) {
 		}
 	}
 	c.seen.add(p.text[:p.size])
-	c.highBytes += p.highBytes()
-	c.price += int(best)
+	high := p.highBytes()
+	c.excess += min(int(best)-nonsensePerByte*high, mostExcess)
 
 	lead := int32(unpriced)
 	for i := range c.alive.all() {
@@ -187,7 +191,4 @@ func (c *contest) priceOf(i id) uint16 {
 }
 
 // garbled reports whether even the best reading is unlike text.
-func (c *contest) garbled() bool {
-	const allowance, perByte = 24 * bit, 8 * bit
-	return c.price > allowance+perByte*c.highBytes
-}
+func (c *contest) garbled() bool { return c.excess > 2*mostExcess }

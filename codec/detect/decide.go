@@ -47,8 +47,6 @@ const (
 	decisive = 2.5
 	// No neighbours could overturn a reading that is this many times as likely.
 	unshakable = 1 << 14
-	// UTF-8 is clear unless a legacy reading is cheaper by more than this.
-	utf8Allowance = 0 * bit
 	// Without neighbours, valid UTF-8 is given up only for a reading this many times as likely.
 	utf8Benefit = 1 << 14
 
@@ -70,14 +68,14 @@ func Decide(e Evidence, h Hints) Verdict {
 		return Verdict{Encoding: codec.UTF8, Basis: ByUTF8}
 	}
 	for _, rule := range h.Rules {
-		if e.Fits(rule) {
+		if e.Fits(rule) && e.yieldsTo(rule) {
 			return Verdict{Encoding: e.widen(rule), Basis: ByRule}
 		}
 	}
 	switch {
-	case h.Declared != nil && e.Fits(h.Declared):
+	case h.Declared != nil && e.Fits(h.Declared) && e.yieldsTo(h.Declared) && !e.belies(h.Declared):
 		return Verdict{Encoding: e.widen(h.Declared), Basis: ByDeclaration}
-	case h.Flag != nil && e.nearlyFits(h.Flag):
+	case h.Flag != nil && e.nearlyFits(h.Flag) && e.yieldsTo(h.Flag):
 		return Verdict{Encoding: h.Flag, Basis: ByFlag}
 	case e.kind != eightBitText:
 		return Verdict{Encoding: e.unicode, Basis: ByStatistics}
@@ -85,8 +83,26 @@ func Decide(e Evidence, h Hints) Verdict {
 	return e.weigh(h)
 }
 
+// clearUTF8 reports whether the file is valid UTF-8 and nothing reads better.
 func (e *Evidence) clearUTF8() bool {
-	return e.unicode == codec.UTF8 || e.kind == eightBitText && e.validUTF8 && e.lead(idUTF8) >= -utf8Allowance
+	return e.unicode == codec.UTF8 || e.kind == eightBitText && e.validUTF8 && e.lead(idUTF8) >= 0
+}
+
+// yieldsTo reports whether enc may be chosen over UTF-8: valid UTF-8 that is in
+// doubt because of one encoding is no reason to read it in another.
+func (e *Evidence) yieldsTo(enc *codec.Encoding) bool {
+	if !e.validUTF8 || e.kind != eightBitText || enc == codec.UTF8 {
+		return true
+	}
+	c, ok := idOf(enc)
+	return ok && e.prices[c] < e.prices[idUTF8]
+}
+
+// belies reports whether the text shows a declaration to be a template's default.
+// Many tools declare Latin-1 whatever they write, and any bytes fit it.
+func (e *Evidence) belies(declared *codec.Encoding) bool {
+	c, _ := idOf(codec.Windows1252)
+	return (declared == codec.Windows1252 || declared == codec.ISO8859_1) && e.prices[c] > 2*worstLoss && !e.garbled
 }
 
 // widen returns enc, or its extension if the file uses that one's extra codes.
@@ -113,9 +129,12 @@ func (e *Evidence) weigh(h Hints) Verdict {
 	if h.Neighbours == nil || !e.validUTF8 && e.settles(ranking) {
 		return alone
 	}
-	prior, informed := localOdds(h.Neighbours(), excluded, prior)
+	prior, informed := localOdds(h.Neighbours(), excluded)
 	if !informed {
 		return alone
+	}
+	if e.validUTF8 {
+		prior[idUTF8] += utf8Foothold
 	}
 	v := e.verdict(e.rank(&prior, allowed), &prior, h.Guess)
 	if v.Basis != Undecided && v.Encoding != alone.Encoding {

@@ -150,6 +150,19 @@ func TestOrderOfEvidence(t *testing.T) {
 	wantVerdict(t, encode(t, codec.GB18030, chinese+"ß"), Hints{Declared: codec.GBK}, codec.GB18030, ByDeclaration)
 }
 
+func TestATemplatesDeclaration(t *testing.T) {
+	h := Hints{Declared: codec.Windows1252}
+	wantVerdict(t, encode(t, codec.Windows1251, russian), h, codec.Windows1251, ByStatistics)
+	wantVerdict(t, encode(t, codec.Windows1251, "Да"), h, codec.Windows1252, ByDeclaration)
+}
+
+func TestDoubtfulUTF8(t *testing.T) {
+	data := encode(t, codec.GBK, "// 位\n") // λ in UTF-8
+	wantVerdict(t, data, Hints{}, codec.UTF8, ByUTF8)
+	wantVerdict(t, data, Hints{Flag: codec.Windows1252, Rules: []*codec.Encoding{codec.ISO8859_1}}, codec.UTF8, ByUTF8)
+	wantVerdict(t, encode(t, codec.GBK, "// 状态\n"), Hints{Flag: codec.GBK}, codec.GBK, ByFlag)
+}
+
 func TestTheFlagAllowsForDamage(t *testing.T) {
 	for enc, data := range map[*codec.Encoding]string{
 		codec.GBK:         "x \xce\xc2\xb6 x\n",

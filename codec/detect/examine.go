@@ -64,11 +64,11 @@ type examination struct {
 	unicode *codec.Encoding // what a BOM or the width of the code units shows
 	bom     bool
 
-	controls, headSize int
-	jis                bool
-	contest            *contest // nil until there is a legacy line
-	studied            int      // blocks with such lines
-	witness            []byte   // some of those lines
+	controls controls
+	jis      bool
+	contest  *contest // nil until there is a legacy line
+	studied  int      // blocks with such lines
+	witness  []byte   // some of those lines
 }
 
 func examine(size int64, read source) (Evidence, error) {
@@ -146,7 +146,7 @@ func (x *examination) lookAtHead(head []byte) {
 		x.unicode, x.bom = codec.UTF8, true
 	}
 	if x.binary = bytes.IndexByte(head, 0) >= 0 || hasSignature(head); !x.binary {
-		x.controls, x.headSize = countControls(head), len(head)
+		x.controls = countControls(head)
 	}
 }
 

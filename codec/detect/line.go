@@ -45,11 +45,25 @@ func rarity(r rune) int {
 		}
 		return best / bit
 	default:
-		if r >= 0x1100 && r < 0x1E00 || r >= 0x2C00 { // small and historic scripts
-			return 16
-		}
-		return language.ForeignPrice(g.letter) / bit
+		return letterRarity(g)
 	}
+}
+
+func letterRarity(g glyph) int {
+	const capital = 2
+	bits := language.ForeignPrice(g.letter) / bit
+	switch r := g.letter; {
+	case r >= 'а' && r <= 'я':
+		bits = 5
+	case r >= 0x900 && r < 0xE80: // India and Thailand
+		bits = 12
+	case r >= 0x700 && r < 0x1E00, r >= 0x1F00: // small and historic scripts
+		bits = 18
+	}
+	if g.shape == upper {
+		bits += capital
+	}
+	return bits
 }
 
 // ReadsWell reports whether the first few non-ASCII words of line are ordinary

@@ -19,6 +19,8 @@ const (
 	// worldWeight is what the world at large counts for beside one neighbour. It
 	// is the room left for a file that is unlike the rest of its tree.
 	worldWeight = 0.25
+	// utf8Foothold is how many neighbours it counts for to be valid UTF-8.
+	utf8Foothold = 4
 	// agreement is the share of the neighbours' weight that makes a clear majority.
 	agreement = 0.7
 )
@@ -40,7 +42,7 @@ func (n *Neighbour) certain() *codec.Encoding {
 		return codec.UTF8
 	case n.Evidence.bom:
 		return n.Evidence.unicode
-	case n.Known != nil && n.Known != codec.ASCII && !n.Evidence.Contradicts(n.Known):
+	case n.Known != nil && n.Known != codec.ASCII && !n.Evidence.Contradicts(n.Known) && !n.Evidence.belies(n.Known):
 		return n.Known
 	}
 	return n.Evidence.unicode
@@ -57,7 +59,7 @@ func nearest(ns []Neighbour) int {
 // localOdds returns the odds of each candidate among ns, and whether they have
 // anything to say. A neighbour that is itself in doubt splits its vote by the
 // odds of the round before, so that many short files settle each other.
-func localOdds(ns []Neighbour, excluded set, world odds) (local odds, informed bool) {
+func localOdds(ns []Neighbour, excluded set) (local odds, informed bool) {
 	const rounds = 4
 	var fixed odds
 	var doubtful []*Neighbour
@@ -89,14 +91,8 @@ func localOdds(ns []Neighbour, excluded set, world odds) (local odds, informed b
 		}
 		local = next
 	}
-	// Valid UTF-8 keeps some of its benefit of the doubt in any tree.
-	if world[idUTF8] > worldOdds[idUTF8] {
-		local[idUTF8] += utf8Foothold
-	}
 	return local, informed
 }
-
-const utf8Foothold = 4
 
 // vote spreads weight over the file's candidates in proportion to their odds.
 func (e *Evidence) vote(votes, prior *odds, excluded set, weight float64) {
@@ -113,7 +109,7 @@ func (e *Evidence) vote(votes, prior *odds, excluded set, weight float64) {
 // ASCII and binary files have no say.
 func Agree(ns []Neighbour, exclude []*codec.Encoding) (*codec.Encoding, bool) {
 	excluded := setOf(exclude)
-	prior, _ := localOdds(ns, excluded, worldOdds)
+	prior, _ := localOdds(ns, excluded)
 	votes, total, from := map[*codec.Encoding]float64{}, 0.0, nearest(ns)
 	for i := range ns {
 		n, e := &ns[i], &ns[i].Evidence

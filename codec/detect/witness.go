@@ -10,13 +10,13 @@ import (
 
 // gogs/chardet knows the common trigrams of whole words, ASCII ones included,
 // which our own statistics never look at. It is slow, and poor on short text, so
-// it is asked only about close calls on a fair amount of prose.
+// it is asked only about close calls, and heard only when it is fairly sure.
 const (
-	leastTestimony = 80
+	leastTestimony = 30
 	mostTestimony  = 1024
 	closeCall      = 4 * bit
 	witnessWeight  = 3 * bit / 2
-	leastCertainty = 30 // of 100
+	leastCertainty = 50 // of 100
 )
 
 // testimony copies the whole of the first few lines for the witness.

@@ -129,8 +129,8 @@ func (d *decoder) wholeCharacters(line []byte, f flow) int {
 		}
 	}
 	n := len(line) - unfinishedUTF8(line)
-	if len(line) == 1 && line[0] >= 0xFE && !d.midLine {
-		return 0 // half a BOM
+	if last := len(line) - 1; line[last] >= utf8.RuneSelf && d.legacy.current == nil && utf8.RuneCount(line) == len(line) && utf8.Valid(line[:last]) {
+		return last // One byte says nothing of its encoding, and may be half a BOM.
 	}
 	if utf8.Valid(line[:n]) && (n < len(line) || line[n-1] < utf8.RuneSelf || d.legacy.current == nil) {
 		return n

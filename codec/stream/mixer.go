@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/utf8fs/utf8fs/codec"
@@ -13,9 +14,10 @@ import (
 // The prices of dividing a line, in bits, beside [detect.Rarity].
 const (
 	unknownBytePrice = 6 // of a legacy byte while its encoding is unknown
+	strayPrice       = 8 // more, for a two-byte character of UTF-8 that is part of no word
 	cutPrice         = 12
-	switchPrice      = 8 // between two non-ASCII characters
-	easySwitchPrice  = 3 // after ASCII, and next to a quotation mark
+	switchPrice      = 12 // between two non-ASCII characters
+	easySwitchPrice  = 4  // after ASCII, and next to a quotation mark
 
 	common = 15 // the highest rarity of an everyday character
 )
@@ -130,11 +132,13 @@ func utf8At(line []byte, i int) character {
 	switch {
 	case r < utf8.RuneSelf:
 		return character{size: 1}
+	case size == 2 && isStray(line[:i], r, line[i+size:]):
+		return character{size, detect.Rarity(r) + strayPrice}
 	case size > 1:
 		return character{size, detect.Rarity(r)}
 	}
 	// UTF-8 text that was shortened by bytes ends in the start of a character.
-	if _, before := utf8.DecodeLastRune(line[:i]); before > 1 {
+	if before, _ := utf8.DecodeLastRune(line[:i]); before >= utf8.RuneSelf && unicode.IsLetter(before) {
 		for end := i + 1; end <= len(line) && !utf8.FullRune(line[i:end]); end++ {
 			if end == len(line) || line[end] < '@' {
 				return character{end - i, cutPrice}
@@ -142,6 +146,23 @@ func utf8At(line []byte, i int) character {
 		}
 	}
 	return character{}
+}
+
+// isStray reports whether r lacks the company that it has in real text: a Latin
+// letter an ASCII one, another letter one of its alphabet, a symbol any ASCII.
+func isStray(before []byte, r rune, after []byte) bool {
+	a, _ := utf8.DecodeLastRune(before)
+	b, _ := utf8.DecodeRune(after)
+	suits := func(next rune) bool {
+		switch {
+		case !unicode.IsLetter(r) || r == 'µ':
+			return next < utf8.RuneSelf
+		case unicode.Is(unicode.Latin, r):
+			return next < utf8.RuneSelf && unicode.IsLetter(next)
+		}
+		return next>>7 == r>>7
+	}
+	return !suits(a) && !suits(b)
 }
 
 func legacyAt(rest []byte, enc *codec.Encoding) character {

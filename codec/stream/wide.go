@@ -18,6 +18,7 @@ const (
 	asciiGain = 14 // 8-bit text has next to no NULs
 	// One NUL after a character is as likely a separator, as in "find -print0".
 	loneASCIIGain = 4
+	newlineGain   = 18
 	bomGain       = 24
 	badGain       = -32
 
@@ -53,11 +54,13 @@ func isText(r rune) bool { return r >= ' ' || r >= '\a' && r <= '\r' || r == 0x1
 func narrowPrice(b byte) int {
 	switch {
 	case b >= utf8.RuneSelf:
-		return 7
-	case b >= 'a' && b <= 'z' || b == ' ' || b == '\n':
-		return 4
+		return 8
+	case b == ' ' || b == '\n':
+		return 3
+	case b >= 'a' && b <= 'z':
+		return 5
 	case isText(rune(b)):
-		return 6
+		return 7
 	}
 	return 12
 }
@@ -68,6 +71,9 @@ func gainAt(p []byte, i int, enc *codec.Encoding) (gain, size int) {
 	case r < utf8.RuneSelf && isText(r):
 		if r > ' ' && i >= 2 && unitAt(p, i-2, enc) >= utf8.RuneSelf {
 			return loneASCIIGain, 2
+		}
+		if r == '\n' {
+			return newlineGain, 2
 		}
 		return asciiGain, 2
 	case r < utf8.RuneSelf:

@@ -10,16 +10,23 @@
 package stream
 
 import (
+	"bytes"
 	"io"
 	"io/fs"
 	"sync"
 	"time"
+	"unicode/utf8"
 
 	"github.com/utf8fs/utf8fs/codec"
 )
 
-// patience is how long bytes wait for those that would explain them.
-const patience = 40 * time.Millisecond
+// How long the bytes of an unfinished line wait for more. Plain UTF-8 has little
+// to gain by it. Other text waits until the writer pauses, within a limit.
+const (
+	plainWait   = 40 * time.Millisecond
+	pauseWait   = 250 * time.Millisecond
+	longestWait = 2 * time.Second
+)
 
 // Options guide the choice of a legacy encoding.
 type Options struct {
@@ -40,7 +47,8 @@ type Writer struct {
 	held    []byte
 	out     []byte
 	timer   *time.Timer
-	due     time.Time // when held goes out; zero if nothing waits
+	since   time.Time // when held began to wait; zero if nothing does
+	due     time.Time // when it goes out
 	err     error     // the first from dst
 	closed  bool
 }
@@ -63,29 +71,42 @@ func (w *Writer) Write(p []byte) (int, error) {
 		size := min(len(p)-n, mouthful)
 		w.held = append(w.held, p[n:n+size]...)
 		if w.emit(flowing) {
-			w.due = time.Time{}
+			w.since = time.Time{}
 		}
 		if w.err == nil {
 			n += size
 		}
 	}
-	if len(w.held) > 0 && w.due.IsZero() && w.err == nil {
-		w.due = time.Now().Add(patience)
-		if w.timer == nil {
-			w.timer = time.AfterFunc(patience, w.flushIfDue)
-		} else {
-			w.timer.Reset(patience)
-		}
+	if len(w.held) > 0 && w.err == nil {
+		w.schedule()
 	}
 	return n, w.err
+}
+
+// schedule sets the time at which the held bytes go out.
+func (w *Writer) schedule() {
+	now := time.Now()
+	if w.since.IsZero() {
+		w.since = now
+	}
+	wait := min(pauseWait, longestWait-now.Sub(w.since))
+	if text := w.held[:len(w.held)-unfinishedUTF8(w.held)]; utf8.Valid(text) && bytes.IndexByte(text, 0) < 0 {
+		wait = plainWait - now.Sub(w.since)
+	}
+	w.due = now.Add(wait)
+	if w.timer == nil {
+		w.timer = time.AfterFunc(wait, w.flushIfDue)
+	} else {
+		w.timer.Reset(wait)
+	}
 }
 
 func (w *Writer) flushIfDue() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	// A Write may have moved the deadline while this call waited for the lock.
-	if w.err == nil && !w.due.IsZero() && !time.Now().Before(w.due) {
-		w.due = time.Time{}
+	if w.err == nil && !w.since.IsZero() && !time.Now().Before(w.due) {
+		w.since = time.Time{}
 		w.emit(paused)
 	}
 }

@@ -48,7 +48,7 @@ func TestPromptsAreNotHeldBack(t *testing.T) {
 			var out screen
 			data, want := join(t, s)
 			write(t, NewWriter(&out, Options{}), data)
-			time.Sleep(2 * patience)
+			time.Sleep(2 * pauseWait)
 			out.want(t, want)
 		})
 	}
@@ -67,10 +67,26 @@ func TestATrickleIsNotHeldBack(t *testing.T) {
 		w := NewWriter(&out, Options{})
 		for range 3 {
 			write(t, w, []byte("."))
-			time.Sleep(patience * 2 / 5)
+			time.Sleep(plainWait * 2 / 5)
 		}
 		out.want(t, "...")
 	})
+}
+
+func TestASlowWriter(t *testing.T) {
+	for _, stretches := range [][]stretch{{gbk(chinese)}, {le(warning), plain("编译完成 ✅\n")}, {be(japanese)}} {
+		synctest.Test(t, func(t *testing.T) {
+			var out screen
+			w := NewWriter(&out, Options{})
+			data, want := join(t, stretches...)
+			for i := range data {
+				write(t, w, data[i:i+1])
+				time.Sleep(5 * time.Millisecond)
+			}
+			time.Sleep(2 * pauseWait)
+			out.want(t, want)
+		})
+	}
 }
 
 func TestHeldBytesAreBounded(t *testing.T) {

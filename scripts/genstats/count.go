@@ -17,16 +17,24 @@ func (s step) letters() (a, b language.Letter) { return language.Letter(s >> 16)
 func isASCII(l language.Letter) bool { return l < 0x80 }
 
 // counts says how often each step occurs in a language's text.
-type counts struct{ steps map[step]float64 }
+type counts struct {
+	steps map[step]float64
+	alone map[language.Letter]float64 // as a word of one letter
+}
+
+func newCounts() *counts { return &counts{map[step]float64{}, map[language.Letter]float64{}} }
 
 func count(lines []string) *counts {
-	c := &counts{steps: map[step]float64{}}
+	c := newCounts()
 	for _, line := range lines {
-		previous := language.Gap
+		earlier, previous := language.Gap, language.Gap
 		for _, r := range line + " " {
 			l := language.Fold(r)
 			c.steps[stepOf(previous, l)]++
-			previous = l
+			if earlier == language.Gap && l == language.Gap {
+				c.alone[previous]++
+			}
+			earlier, previous = previous, l
 		}
 	}
 	return c
@@ -37,10 +45,13 @@ func (c *counts) sorted() []step { return slices.Sorted(maps.Keys(c.steps)) }
 
 // pool adds up the counts of several languages.
 func pool(counted map[string]*counts, members []string) *counts {
-	c := &counts{steps: map[step]float64{}}
+	c := newCounts()
 	for _, name := range members {
 		for s, n := range counted[name].steps {
 			c.steps[s] += n
+		}
+		for l, n := range counted[name].alone {
+			c.alone[l] += n
 		}
 	}
 	return c

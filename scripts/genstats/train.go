@@ -31,6 +31,7 @@ func train(name string, c *counts, background shares) language.Table {
 		t.Pairs, t.PairPrice = commonPairs(c)
 	}
 	t.Classes, t.Steps = a.classes, steps(c, a, background)
+	t.Alone = wordsOfOneLetter(c, a)
 
 	letters := slices.Sorted(maps.Keys(a.class))
 	totals := make([]float64, a.classes)
@@ -144,6 +145,20 @@ func steps(c *counts, a alphabet, background shares) []int8 {
 				p = h.next(from, to, background)
 			}
 			prices = append(prices, int8(min(price(p), math.MaxInt8)))
+		}
+	}
+	return prices
+}
+
+// wordsOfOneLetter corrects the steps, by which any letter that can both begin
+// and end a word would also be a word.
+func wordsOfOneLetter(c *counts, a alphabet) []int8 {
+	const doubt, most = 3, 4 * language.Bit // Source code names letters more often than prose does.
+	prices := make([]int8, a.classes)
+	for l, class := range a.class {
+		if l < language.FirstCJK {
+			expected := c.steps[stepOf(language.Gap, l)] * c.steps[stepOf(l, language.Gap)] / a.weight[l]
+			prices[class] = int8(min(max(price((c.alone[l]+doubt)/(expected+doubt)), -most), most))
 		}
 	}
 	return prices

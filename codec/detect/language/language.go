@@ -77,6 +77,7 @@ type Table struct {
 	Name    string
 	Classes int
 	Steps   []int8 // the price of class b after class a, at a*Classes+b
+	Alone   []int8 // what each class costs more as a word of one letter
 
 	// The language's non-ASCII letters in order, each as its distance from the
 	// one before, with its class and its price within the class.

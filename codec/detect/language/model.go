@@ -6,6 +6,7 @@ import "math/bits"
 type Model struct {
 	classes int
 	steps   []int8
+	alone   []int8
 	letters []entry // by Letter
 	pairs   []pair  // an open-addressed hash table, or nil
 }
@@ -31,7 +32,7 @@ func NewModel(t Table) *Model {
 	for _, distance := range t.Letters {
 		last += Letter(distance)
 	}
-	m := &Model{classes: t.Classes, steps: t.Steps, letters: make([]entry, int(max(last, 'z'))+1)}
+	m := &Model{classes: t.Classes, steps: t.Steps, alone: t.Alone, letters: make([]entry, int(max(last, 'z'))+1)}
 	m.letters[Gap].own = true
 	for l := Letter('a'); l <= 'z'; l++ {
 		m.letters[l] = entry{class: ASCIIClass(l), own: true}
@@ -72,7 +73,7 @@ func (m *Model) Own(l Letter) (price int, ok bool) {
 // Price returns the price of text, which follows a Gap. Text that is all ASCII
 // costs nothing.
 func (m *Model) Price(text []Letter) int {
-	total, previous, row := 0, Gap, 0
+	total, previous, class, wordSize := 0, Gap, GapClass, 0
 	for _, l := range text {
 		var e entry
 		if int(l) < len(m.letters) {
@@ -81,7 +82,13 @@ func (m *Model) Price(text []Letter) int {
 		if !e.own {
 			e = entry{class: ForeignClass, price: foreignPrice(previous, l)}
 		}
-		price := int(m.steps[row+int(e.class)]) + int(e.price)
+		price := int(m.steps[int(class)*m.classes+int(e.class)]) + int(e.price)
+		if wordSize++; l == Gap {
+			if wordSize == 2 {
+				price += int(m.alone[class])
+			}
+			wordSize = 0
+		}
 		if m.pairs != nil && previous >= FirstCJK && l >= FirstCJK {
 			price += UnusualPair
 			if p := m.slot(uint32(previous)<<16 | uint32(l)); p.key != 0 {
@@ -89,7 +96,7 @@ func (m *Model) Price(text []Letter) int {
 			}
 		}
 		total += price
-		previous, row = l, int(e.class)*m.classes
+		previous, class = l, e.class
 	}
 	return total
 }
