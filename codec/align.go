@@ -20,6 +20,7 @@ type aligner struct {
 	match func(i, j, n int)
 	rows  []int // row d holds, for each diagonal, how far into a d edits reach
 	path  []run
+	held  run // not yet reported, since the next may continue it
 }
 
 // A run says that a[i:i+n] equals b[j:j+n].
@@ -38,12 +39,22 @@ func newAligner(size int, gramSizes ...int) *aligner {
 func (al *aligner) align(a, b []token, match func(i, j, n int)) {
 	al.a, al.b, al.match = a, b, match
 	al.between(span{0, len(a)}, span{0, len(b)}, al.gramSizes)
+	al.flush()
 }
 
 func (al *aligner) report(i, j, n int) {
-	if n > 0 {
-		al.match(i, j, n)
+	if h := al.held; n > 0 && (h.i+h.n != i || h.j+h.n != j) {
+		al.flush()
+		al.held = run{i: i, j: j}
 	}
+	al.held.n += n
+}
+
+func (al *aligner) flush() {
+	if h := al.held; h.n > 0 {
+		al.match(h.i, h.j, h.n)
+	}
+	al.held = run{}
 }
 
 func (al *aligner) between(x, y span, gramSizes []int) {

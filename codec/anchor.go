@@ -10,7 +10,6 @@ import (
 // occur once in each span. Long spans are sampled by content, so both sides pick
 // the same runs.
 func (al *aligner) anchors(x, y span, gram int) []run {
-	const samples = 1 << 16
 	type side struct {
 		tokens []token
 		span
@@ -22,10 +21,13 @@ func (al *aligner) anchors(x, y span, gram int) []run {
 	if sides[short].len() < gram {
 		return nil
 	}
-	skipBits := bits.Len(uint(sides[short].len() / samples))
+	// Take every run of a short span, every 16th of a longer, and never over maxSamples.
+	const dense, maxSamples = 128, 1 << 14
+	size := uint(sides[short].len())
+	skipBits := max(min(bits.Len(size/dense), 4), bits.Len(size/maxSamples))
 
 	type sighting struct{ count, at [2]int }
-	seen := map[uint64]sighting{}
+	seen := make(map[uint64]sighting, size>>skipBits)
 	for _, s := range [...]int{short, 1 - short} {
 		grams(sides[s].tokens, sides[s].span, gram, skipBits, func(hash uint64, at int) {
 			if g, ok := seen[hash]; ok || s == short {

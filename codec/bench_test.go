@@ -40,7 +40,7 @@ var languages = []language{
 	{EUCJP, japanese.EUCJP, "EUC-JP", japaneseWords, ""},
 	{EUCKR, korean.EUCKR, "CP949", "이 프로그램은 시작할 때 설정 파일을 읽고, 모든 폴더가 있는지 확인합니다. 권한이 없으면 오류를 기록하고 끝납니다.", " "},
 	{Windows1251, charmap.Windows1251, "CP1251", "При запуске программа читает файл настроек и проверяет, есть ли каждая папка. Если у пользователя нет прав, она пишет ошибку в журнал.", " "},
-	{Windows1252, charmap.Windows1252, "CP1252", "Au démarrage, le programme lit le fichier de configuration et vérifie que chaque dossier existe. Si l’utilisateur n’a pas les droits, il écrit une erreur dans le journal.", " "},
+	{Windows1252, charmap.Windows1252, "CP1252", "Au début, le programme lit le fichier de configuration et vérifie que chaque dossier existe. Si l’utilisateur n’a pas les droits, il écrit une erreur dans le journal.", " "},
 	{UTF16LE, unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), "UTF-16LE", simplified, ""},
 }
 

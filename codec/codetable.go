@@ -38,10 +38,7 @@ func (t *codeTable) encodeRune(r rune) (code, int) {
 
 func (t *codeTable) encodeRun(dst, text []byte, crlf bool) (j, i int) {
 	lf := stopAt('\n', crlf)
-	var letters *alphabet
-	if t.alphabet != nil {
-		letters = t.alphabet()
-	}
+	letters := t.letters()
 	for i+len(window{}) <= len(text) && j+len(window{}) <= len(dst) {
 		in, out := (*window)(text[i:i+len(window{}):i+len(window{})]), (*window)(dst[j:j+len(window{}):j+len(window{})])
 		switch {
@@ -94,6 +91,13 @@ func (t *codeTable) encodeRun(dst, text []byte, crlf bool) (j, i int) {
 		}
 	}
 	return j, i
+}
+
+func (t *codeTable) letters() *alphabet {
+	if t.alphabet == nil {
+		return nil
+	}
+	return t.alphabet()
 }
 
 func (t *codeTable) lookUp(quad uint64) uint64 {

@@ -20,6 +20,7 @@ const longGram, shortGram = 12, 4
 type edited struct {
 	old, new chars
 	origins  []origin // for each new line
+	kinds    []code   // for each old line, its characters' usual mark; unclaimed if it is ASCII
 }
 
 // chars holds the characters of the unpaired lines, each line's with its LF.
@@ -68,14 +69,15 @@ func (m *merge) compareRest(gaps []gap) *edited {
 		old:     m.collect(m.old, func(i int) bool { return m.taken[i] }),
 		new:     m.collect(m.new, func(j int) bool { return m.source[j] != none }),
 		origins: slices.Repeat([]origin{{line: none}}, m.new.count()),
+		kinds:   make([]code, m.old.count()),
 	}
 	for i, taken := range m.taken {
 		if !taken {
 			content, _ := m.storedLine(i)
-			m.mark(e.old.marks[e.old.starts[i]:], content)
+			e.kinds[i] = m.mark(e.old.marks[e.old.starts[i]:], content)
 		}
 	}
-	a := newAligner(len(e.old.runes)+len(e.new.runes), longGram, longGram, shortGram)
+	a := newAligner(len(e.old.runes)+len(e.new.runes), longGram, longGram, longGram, shortGram)
 	for _, g := range gaps {
 		e.compare(a, g)
 	}
@@ -83,8 +85,8 @@ func (m *merge) compareRest(gaps []gap) *edited {
 	return e
 }
 
-// mark notes how each character of an old line is stored.
-func (m *merge) mark(marks []code, stored []byte) {
+// mark notes how each character of an old line is stored, and returns the line's kind.
+func (m *merge) mark(marks []code, stored []byte) (kind code) {
 	enc, mark := m.Encoding, usualCode
 	if m.mixed() && enc.ReadsAsUTF8(stored) {
 		enc, mark = UTF8, inUTF8Line
@@ -97,12 +99,13 @@ func (m *merge) mark(marks []code, stored []byte) {
 		}
 		char.text = char.text[:0]
 		size := enc.decodeChar(&char, stored, false)
-		marks[0] = mark
+		marks[0], kind = mark, mark
 		if usual, _, _ := enc.encodeChar(char.text); enc.unit == 1 && usual != codeOf(stored[:size]) {
 			marks[0] = codeOf(stored[:size])
 		}
 		stored, marks = stored[size:], marks[utf8.RuneCount(char.text):]
 	}
+	return kind
 }
 
 // compare finds the origins of a gap's new lines, and moves the marks of the
@@ -216,8 +219,8 @@ func (m *merge) wasUTF8(j int) bool {
 		}
 	}
 	if o := e.origins[j]; o.shared > 1 && 2*o.shared >= min(e.old.lineLen(o.line), e.new.lineLen(j)) {
-		if stored, _ := m.storedLine(o.line); asciiLen(stored) < len(stored) {
-			return m.Encoding.ReadsAsUTF8(stored)
+		if kind := e.kinds[o.line]; kind != unclaimed {
+			return kind == inUTF8Line
 		}
 	}
 	return fromUTF8 > fromLegacy && fromUTF8 >= fresh

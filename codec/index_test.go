@@ -42,6 +42,10 @@ func TestAnIndexReadsOnlyWhatItNeeds(t *testing.T) {
 	if _, err := x.ReadAt(src, line, int64(100_000*len(line))); err != nil {
 		t.Fatal(err)
 	}
+	plain := bytes.NewReader(stored)
+	if allocs := testing.AllocsPerRun(100, func() { _, err = x.ReadAt(plain, line, int64(100_000*len(line))) }); allocs > 0 || err != nil {
+		t.Errorf("ReadAt makes %v allocations, %v", allocs, err)
+	}
 	added, err := x.Append(src, line)
 	if err != nil {
 		t.Fatal(err)

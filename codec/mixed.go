@@ -19,7 +19,8 @@ const (
 func (d *decoder) mixedLines(out *sink, src []byte, limit int) int {
 	i := 0
 	for i < limit {
-		e, n := d.Encoding, 0
+		e := d.Encoding
+		var n int
 		switch {
 		case d.state == lineLegacy:
 			n = d.lineLen(src[i:limit])

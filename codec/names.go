@@ -36,7 +36,7 @@ var (
 
 // The single-byte encodings.
 //
-//nolint:revive,staticcheck // The underscores are in x/text's names too.
+//nolint:revive // The underscores are in x/text's names too.
 var (
 	Windows874  = define("windows-874", 1, codePage(charmap.Windows874), "tis-620", "iso-8859-11", "dos-874", "thai")
 	Windows1250 = define("windows-1250", 1, codePage(charmap.Windows1250))

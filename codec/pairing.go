@@ -58,7 +58,7 @@ func (p *pairing) pairInOrder() (gaps []gap) {
 			p.pairIfEqual(i+k, j+k)
 		}
 	}
-	newAligner(len(p.oldIDs)+len(p.newIDs), 1, 1).align(p.oldIDs, p.newIDs, match)
+	newAligner(len(p.oldIDs)+len(p.newIDs), 1, 1, 1).align(p.oldIDs, p.newIDs, match)
 	match(len(p.oldIDs), len(p.newIDs), 0)
 	return gaps
 }

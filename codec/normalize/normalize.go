@@ -58,7 +58,8 @@ func replace(text []byte, substitute func(rune) (string, bool)) ([]byte, []Chang
 		done    int // how much of text is in out
 	)
 	at := context{text: text, line: 1}
-	for i, size := 0, 0; i < len(text); i += size {
+	var size int
+	for i := 0; i < len(text); i += size {
 		if size = 1; text[i] < utf8.RuneSelf {
 			continue
 		}
