@@ -1,0 +1,204 @@
+// Package config gathers a mount's options from flags, fstab, the environment
+// and config files. An option has one name and one parser in all of them.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/utf8fs/utf8fs/codec"
+	"github.com/utf8fs/utf8fs/fusefs"
+	"github.com/utf8fs/utf8fs/records"
+)
+
+// An option is one setting. Its values are text wherever they come from.
+type option struct {
+	name, usage string
+	// isSwitch marks an option that is true or false.
+	isSwitch bool
+	// separator is set for an option with several values, which add up. It
+	// divides them in a variable.
+	separator string
+	// inSource lets a file in the source set the option.
+	inSource bool
+	set      func(o *fusefs.Options, value string) error
+	// get returns the values that set would need; none for the default.
+	get func(o *fusefs.Options) []string
+}
+
+var options = []*option{
+	{
+		name: "encoding", usage: "take `ENC` where nothing stronger speaks and the bytes fit it", inSource: true,
+		set: func(o *fusefs.Options, value string) (err error) {
+			o.Encoding, err = Encoding(value)
+			return err
+		},
+		get: func(o *fusefs.Options) []string {
+			if o.Encoding == nil {
+				return nil
+			}
+			return []string{o.Encoding.Name()}
+		},
+	},
+	{
+		name: "rule", usage: "give matching files a form, as `GLOB=ENC[,crlf]`; a later rule wins", separator: ";", inSource: true,
+		set: func(o *fusefs.Options, value string) error {
+			rule, err := records.ParseRule(value)
+			o.Rules = append(o.Rules, rule)
+			return err
+		},
+		get: func(o *fusefs.Options) []string { return spell(o.Rules) },
+	},
+	{
+		name: "exclude-encoding", usage: "never detect `ENC`; may be a list with commas", separator: ",", inSource: true,
+		set: func(o *fusefs.Options, value string) error {
+			for name := range strings.SplitSeq(value, ",") {
+				enc, err := Encoding(strings.TrimSpace(name))
+				if err != nil {
+					return err
+				}
+				o.Exclude = append(o.Exclude, enc)
+			}
+			return nil
+		},
+		get: func(o *fusefs.Options) []string { return spell(o.Exclude) },
+	},
+	toggle("guess", "take the best candidate where a file would be undecided",
+		func(o *fusefs.Options) *bool { return &o.Guess }),
+	choice("eol", "lf", "keep", "line endings in the view: `MODE` is lf (the default) or keep",
+		func(o *fusefs.Options) *bool { return &o.KeepEOL }),
+	choice("declarations", "utf-8", "keep", "charset declarations in the view: `MODE` is utf-8 (the default) or keep",
+		func(o *fusefs.Options) *bool { return &o.KeepDeclarations }),
+	choice("new-files", "neighbours", "utf-8", "the form of new files: `MODE` is neighbours (the default) or utf-8",
+		func(o *fusefs.Options) *bool { return &o.NewUTF8 }),
+	toggle("fold", "store a look-alike for a character that the file's encoding lacks",
+		func(o *fusefs.Options) *bool { return &o.Fold }),
+	toggle("read-only", "refuse every change",
+		func(o *fusefs.Options) *bool { return &o.ReadOnly }),
+	toggle("allow-other", "let other users in, as far as each file's permissions allow",
+		func(o *fusefs.Options) *bool { return &o.AllowOther }),
+	{
+		name: "raw-for", usage: "give `PROGRAM` the stored bytes, as git and svn get them", separator: ",",
+		set: func(o *fusefs.Options, value string) error {
+			for program := range strings.SplitSeq(value, ",") {
+				if program = strings.TrimSpace(program); program == "" {
+					return errors.New("a program's name is missing")
+				}
+				o.RawFor = append(o.RawFor, program)
+			}
+			return nil
+		},
+		get: func(o *fusefs.Options) []string { return o.RawFor },
+	},
+	{
+		name: "log", usage: "keep the log in `FILE` instead of the state folder",
+		set: func(o *fusefs.Options, value string) (err error) {
+			if value == "" {
+				return errors.New("the file's name is missing")
+			}
+			o.LogPath, err = filepath.Abs(value)
+			return err
+		},
+		get: func(o *fusefs.Options) []string {
+			if o.LogPath == "" || o.LogPath == records.OpenState(o.StateDir).LogPath() {
+				return nil
+			}
+			return []string{o.LogPath}
+		},
+	},
+}
+
+// Encoding returns the encoding of a name. A name that implies a BOM, such as
+// utf8bom, gives its encoding.
+func Encoding(name string) (*codec.Encoding, error) {
+	if strings.Contains(name, ",") {
+		return codec.Lookup(name)
+	}
+	form, err := codec.ParseForm(name)
+	return form.Encoding, err
+}
+
+func spell[T fmt.Stringer](values []T) []string {
+	words := make([]string, len(values))
+	for i, value := range values {
+		words[i] = value.String()
+	}
+	return words
+}
+
+// choice returns an option that is one of two words.
+func choice(name, usual, other, usage string, field func(*fusefs.Options) *bool) *option {
+	return &option{
+		name: name, usage: usage,
+		set: func(o *fusefs.Options, value string) error {
+			is := func(word string) bool {
+				return strings.EqualFold(value, word) || strings.EqualFold(value, strings.ReplaceAll(word, "-", ""))
+			}
+			if *field(o) = is(other); !is(other) && !is(usual) {
+				return fmt.Errorf("%q is neither %s nor %s", value, usual, other)
+			}
+			return nil
+		},
+		get: func(o *fusefs.Options) []string {
+			if !*field(o) {
+				return nil
+			}
+			return []string{other}
+		},
+	}
+}
+
+func toggle(name, usage string, field func(*fusefs.Options) *bool) *option {
+	opt := choice(name, "false", "true", usage, field)
+	setWord := opt.set
+	opt.isSwitch, opt.set = true, func(o *fusefs.Options, value string) error {
+		if on, err := strconv.ParseBool(value); err == nil {
+			value = strconv.FormatBool(on)
+		}
+		return setWord(o, value)
+	}
+	return opt
+}
+
+// find returns the option of a name, or nil. Underscores count as hyphens, and
+// an option with several values may be named in the plural.
+func find(name string) *option {
+	name = strings.ReplaceAll(name, "_", "-")
+	for _, opt := range options {
+		if name == opt.name || opt.separator != "" && name == opt.name+"s" {
+			return opt
+		}
+	}
+	return nil
+}
+
+// names lists the options, or those that a file in the source may set.
+func names(inSource bool) string {
+	var list []string
+	for _, opt := range options {
+		if opt.inSource || !inSource {
+			list = append(list, opt.name)
+		}
+	}
+	slices.Sort(list)
+	return strings.Join(list, ", ")
+}
+
+// Args returns the flags that give o.
+func Args(o fusefs.Options) []string {
+	var args []string
+	for _, opt := range options {
+		for _, value := range opt.get(&o) {
+			if opt.isSwitch {
+				args = append(args, "--"+opt.name)
+			} else {
+				args = append(args, "--"+opt.name+"="+value)
+			}
+		}
+	}
+	return args
+}

@@ -1,0 +1,136 @@
+// Package mounts finds, starts and stops utf8fs mounts, and maps paths in them to the source.
+package mounts
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/moby/sys/mountinfo"
+	"golang.org/x/sys/unix"
+
+	"github.com/utf8fs/utf8fs/codec"
+	"github.com/utf8fs/utf8fs/fusefs"
+	"github.com/utf8fs/utf8fs/records"
+)
+
+// Mount is one line of the kernel's mount table.
+type Mount struct {
+	// Dir and Source are real paths.
+	Dir, Source string
+	// Own tells that this user made the mount.
+	Own bool
+	// part tells a bind mount of something below the root.
+	part bool
+}
+
+// Table is the utf8fs mounts, oldest first.
+type Table []*Mount
+
+// List reads the mount table. It asks no server, so none can make it wait.
+func List() (Table, error) {
+	infos, err := mountinfo.GetMounts(mountinfo.FSTypeFilter(fusefs.Type))
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the mount table: %w", err)
+	}
+	table, mine := make(Table, len(infos)), fmt.Sprintf("user_id=%d", os.Getuid())
+	for i, info := range infos {
+		table[i] = &Mount{
+			Dir: info.Mountpoint, Source: info.Source,
+			Own: slices.Contains(strings.Split(info.VFSOptions, ","), mine), part: info.Root != "/",
+		}
+	}
+	return table, nil
+}
+
+// Containing returns the mount that shows the real path, or nil.
+func (t Table) Containing(path string) (found *Mount) {
+	for _, m := range t {
+		if records.Within(path, m.Dir) && (found == nil || len(m.Dir) >= len(found.Dir)) {
+			found = m
+		}
+	}
+	return found
+}
+
+// At returns the mount on the real path dir, or nil.
+func (t Table) At(dir string) *Mount {
+	if m := t.Containing(dir); m != nil && m.Dir == dir {
+		return m
+	}
+	return nil
+}
+
+// Overlapping returns the mounts that show the real path, or something below it.
+func (t Table) Overlapping(path string) Table {
+	return slices.DeleteFunc(slices.Clone(t), func(m *Mount) bool {
+		return m.part || !records.Within(path, m.Source) && !records.Within(m.Source, path)
+	})
+}
+
+// Sync returns once the mounts show every change made so far.
+func (t Table) Sync() error {
+	var failures []error
+	for _, m := range t {
+		// A mount that is dead, gone or closed to us shows us nothing stale.
+		if _, err := attribute(m.Dir, fusefs.XattrSync); errors.Is(err, unix.EIO) {
+			failures = append(failures, fmt.Errorf("the mount at %s may not show the change yet: %w", m.Dir, err))
+		}
+	}
+	return errors.Join(failures...)
+}
+
+// Dead reports whether the mount's server is gone. stat could answer from the
+// kernel's cache; statfs always asks.
+func (m *Mount) Dead() bool {
+	err := unix.Statfs(m.Dir, &unix.Statfs_t{})
+	return errors.Is(err, unix.ENOTCONN) || errors.Is(err, unix.ECONNABORTED)
+}
+
+// Status asks the server about itself. The paths in the result are real ones.
+func (m *Mount) Status() (fusefs.Status, error) {
+	// Encodings are compared by pointer, so they are looked up by name.
+	var reply struct {
+		fusefs.Status
+		Options struct {
+			fusefs.Options
+			Encoding string   `json:"encoding"`
+			Exclude  []string `json:"exclude"`
+		} `json:"options"`
+	}
+	text, err := attribute(m.Dir, fusefs.XattrStatus)
+	if err == nil {
+		err = json.Unmarshal([]byte(text), &reply)
+	}
+	o := reply.Options.Options
+	if name := reply.Options.Encoding; name != "" && err == nil {
+		o.Encoding, err = codec.Lookup(name)
+	}
+	for _, name := range reply.Options.Exclude {
+		enc, unknown := codec.Lookup(name)
+		o.Exclude, err = append(o.Exclude, enc), errors.Join(err, unknown)
+	}
+	o.StateDir, o.LogPath = bytesOf(o.StateDir), bytesOf(o.LogPath)
+	o.LogPath = logPath(&o)
+	return fusefs.Status{Source: m.Source, PID: reply.PID, Options: o}, err
+}
+
+// bytesOf is the inverse of [records.Text].
+func bytesOf(text string) string {
+	stored, _ := codec.UTF8.AppendEncode(nil, []byte(text)) // UTF-8 lacks nothing
+	return string(stored)
+}
+
+func attribute(path, name string) (string, error) {
+	const largest = 64 << 10 // the kernel's limit
+	value := make([]byte, largest)
+	for {
+		n, err := unix.Lgetxattr(path, name, value)
+		if !errors.Is(err, unix.EINTR) {
+			return string(value[:max(n, 0)]), err
+		}
+	}
+}

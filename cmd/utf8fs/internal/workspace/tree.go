@@ -1,0 +1,121 @@
+package workspace
+
+import (
+	"bytes"
+	"unicode/utf8"
+
+	"github.com/utf8fs/utf8fs/codec"
+	"github.com/utf8fs/utf8fs/fusefs"
+	"github.com/utf8fs/utf8fs/fusefs/source"
+	"github.com/utf8fs/utf8fs/records"
+)
+
+// headSize bounds the search for a sample.
+const headSize = 16 << 20
+
+// Tree is an open source and the options that hold for it.
+type Tree struct {
+	*source.Source
+	Options fusefs.Options
+}
+
+func withFile[T any](t *Tree, path string, use func(source.File, source.Info) (T, error)) (result T, err error) {
+	file, err := t.Open(path)
+	if err != nil {
+		return result, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return result, err
+	}
+	return use(file, info)
+}
+
+// Head returns as much of a file's stored bytes as is searched for a sample.
+func (t *Tree) Head(path string) ([]byte, error) {
+	return withFile(t, path, func(file source.File, info source.Info) ([]byte, error) {
+		return records.ReadAll(file, min(info.Size, headSize))
+	})
+}
+
+// Reread returns the stored bytes that r describes, or [source.ErrConflict].
+func (t *Tree) Reread(path string, r *records.Record) ([]byte, error) {
+	return withFile(t, path, func(file source.File, info source.Info) ([]byte, error) {
+		if !info.SameData(r.Version) {
+			return nil, source.ErrConflict
+		}
+		return records.ReadAll(file, info.Size)
+	})
+}
+
+// Store replaces old, which r describes, by data in the given form. If the bytes
+// are the same, the file is not touched and only the form is remembered.
+func (t *Tree) Store(path string, r *records.Record, old, data []byte, form codec.Form) error {
+	if bytes.Equal(old, data) {
+		return t.Forms.Remember(path, r.Version.ID, bytes.NewReader(data), int64(len(data)), form)
+	}
+	// An undo must bring the old form back too: the pin or the neighbours that
+	// decided it may have been converted along with the file.
+	before := *r
+	before.Saved = r.Saved || !r.Undecided() && form.Encoding != r.Form.Encoding
+	return t.Rewrite(path, &before, data, form)
+}
+
+// PutBack stores old in a file that still holds data, with no help from the history.
+func (t *Tree) PutBack(path string, data, old []byte, form codec.Form) error {
+	r, stored, err := t.Load(path)
+	if err != nil {
+		return err
+	}
+	if !bytes.Equal(stored, data) {
+		return source.ErrConflict
+	}
+	return t.Rewrite(path, r, old, form)
+}
+
+// SavedEncoding returns the encoding that a file's present content was saved in, or nil.
+func (t *Tree) SavedEncoding(path string) (*codec.Encoding, error) {
+	return withFile(t, path, func(file source.File, info source.Info) (*codec.Encoding, error) {
+		form, err := t.Forms.Saved(path, info.Version, file)
+		return form.Encoding, err
+	})
+}
+
+// MovePin changes the pin of a file from one encoding to another. Any other pin stays.
+func (t *Tree) MovePin(path string, from, to *codec.Encoding) error {
+	pin, err := t.Forms.PinOf(path)
+	if err != nil || pin == nil || pin != from || to == nil || to == codec.ASCII || to == from {
+		return err
+	}
+	return t.State.Pin(t.Forms.RealPath(path), to)
+}
+
+// UsualIn returns the encoding on which the files in and around a folder clearly agree.
+func (t *Tree) UsualIn(dir string) (*codec.Encoding, bool) {
+	return t.Forms.Usual(dir + "/" + noFile)
+}
+
+// noFile is a name that no neighbour has: dot-files are not asked.
+const noFile = ".none"
+
+// FirstEscape returns the offset of the first undecodable byte that a view shows, or -1.
+func FirstEscape(view []byte) int {
+	// Every escape starts with these bytes, which hardly any other character does.
+	lead := []byte(string(codec.Escape(0)))[:2]
+	for at := 0; ; at += len(lead) {
+		n := bytes.Index(view[at:], lead)
+		if n < 0 {
+			return -1
+		}
+		at += n
+		if r, _ := utf8.DecodeRune(view[at:]); isEscape(r) {
+			return at
+		}
+	}
+}
+
+func isEscape(r rune) bool {
+	_, ok := codec.Unescape(r)
+	return ok
+}

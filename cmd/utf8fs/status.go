@@ -1,0 +1,126 @@
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+	"github.com/spf13/cobra"
+
+	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/config"
+	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/mounts"
+	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/ui"
+	"github.com/utf8fs/utf8fs/records"
+)
+
+func statusCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "status [PATH]",
+		Short: "List the mounts, with their sources, options and logs",
+		Long:  `Status lists every utf8fs mount, or those that have to do with PATH.`,
+		Example: `  utf8fs status
+  utf8fs status --json view`,
+		Args:              takes(0, 1),
+		ValidArgsFunction: completeMounts,
+		RunE:              func(_ *cobra.Command, args []string) error { return status(args, asJSON) },
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object for each mount")
+	return cmd
+}
+
+type mountState string
+
+const (
+	live         mountState = "live"
+	dead         mountState = "dead"
+	inaccessible mountState = "inaccessible"
+	stuck        mountState = "not-answering"
+)
+
+type statusRow struct {
+	Mount   string     `json:"mount"`
+	Source  string     `json:"source"`
+	State   mountState `json:"state"`
+	PID     int        `json:"pid,omitempty"`
+	Options []string   `json:"options"`
+	Log     string     `json:"log,omitempty"`
+
+	mount *mounts.Mount
+}
+
+func status(args []string, asJSON bool) error {
+	table, err := mounts.List()
+	if err != nil {
+		return err
+	}
+	if len(args) > 0 {
+		path, _ := mounts.Resolve(args[0])
+		if m := table.Containing(path); m != nil {
+			table = mounts.Table{m}
+		} else if table = table.Overlapping(path); len(table) == 0 {
+			return ui.Errorf("no mount shows %s", args[0])
+		}
+	}
+	out := bufio.NewWriter(os.Stdout)
+	if len(table) == 0 && !asJSON {
+		fmt.Fprintln(out, "Nothing is mounted.")
+	}
+	for _, m := range table {
+		if row := askMount(m); !asJSON {
+			row.write(out)
+		} else if err := ui.WriteJSON(out, row); err != nil {
+			return err
+		}
+	}
+	return out.Flush()
+}
+
+// askMount does not let a server that is stopped hide the mounts after it.
+func askMount(m *mounts.Mount) statusRow {
+	const patience = 2 * time.Second
+	row := statusRow{Mount: records.Text(m.Dir), Source: records.Text(m.Source), State: stuck, Options: []string{}, mount: m}
+	answer := make(chan statusRow, 1)
+	go func(row statusRow) {
+		switch status, err := m.Status(); {
+		case err == nil:
+			row.State, row.PID, row.Log = live, status.PID, records.Text(status.Options.LogPath)
+			row.Options = append(row.Options, config.Args(status.Options)...)
+		case m.Dead():
+			row.State = dead
+		default:
+			row.State = inaccessible
+		}
+		answer <- row
+	}(row)
+	select {
+	case row = <-answer:
+	case <-time.After(patience):
+	}
+	return row
+}
+
+func (r *statusRow) write(w io.Writer) {
+	field := func(name, value string) { fmt.Fprintf(w, "  %-8s %s\n", name, ui.Printable(value)) }
+	fmt.Fprintln(w, ui.Bold.Paint(ui.Printable(r.mount.Dir)))
+	field("source", r.mount.Source)
+	switch r.State {
+	case live:
+		field("server", fmt.Sprint("process ", r.PID))
+		if len(r.Options) > 0 {
+			field("options", shellescape.QuoteCommand(r.Options))
+		}
+		field("log", r.Log)
+	case dead:
+		field("server", "dead; run: utf8fs unmount "+records.ShellWord(r.mount.Dir))
+		if o, err := config.Defaults(); err == nil && r.mount.Own {
+			field("output", mounts.OutputPath(o.StateDir))
+		}
+	default:
+		field("server", strings.ReplaceAll(string(r.State), "-", " "))
+	}
+}
