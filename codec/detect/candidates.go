@@ -112,7 +112,10 @@ func (s set) first() id { return id(bits.TrailingZeros64(uint64(s))) }
 
 func (s set) all() iter.Seq[id] {
 	return func(yield func(id) bool) {
-		for rest := s; rest != 0 && yield(rest.first()); rest &= rest - 1 {
+		for rest := s; rest != 0; rest &= rest - 1 {
+			if !yield(rest.first()) {
+				return
+			}
 		}
 	}
 }

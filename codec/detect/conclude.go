@@ -74,7 +74,25 @@ func (x *examination) weighLegacy(e *Evidence) {
 	}
 	x.notePrices(e)
 	e.garbled = x.contest.garbled()
+	if x.wholeWitness && !e.mixed {
+		e.alike = alike(x.witness, e.possible&^e.damaged)
+	}
 	e.hear(x.witness)
+}
+
+// alike returns those of the EUC encodings that read text the same. They share
+// some punctuation and their full-width letters, and nothing else.
+func alike(text []byte, among set) set {
+	var same set
+	readings := map[string]id{}
+	for c := range (among & (1<<idGBK | 1<<idEUCJP | 1<<idEUCKR)).all() {
+		reading := string(c.encoding().Decode(text))
+		if other, ok := readings[reading]; ok {
+			same |= only(c) | only(other)
+		}
+		readings[reading] = c
+	}
+	return same
 }
 
 // holdsRealUTF8 reports whether the valid lines of a legacy file are meant as UTF-8.

@@ -29,6 +29,9 @@ const (
 	nonsensePerByte = 8 * bit
 	mostExcess      = 6 * bit
 
+	// Late in a contest, a piece that no tongue can read is foreign, and says little.
+	nonsenseLoss = 1 * bit
+
 	// pieceBudget bounds the pieces that are priced, beyond those that hold a
 	// byte not yet seen.
 	pieceBudget = 128
@@ -93,14 +96,17 @@ func (c *contest) add(p piece) {
 		}
 	}
 	c.seen.add(p.text[:p.size])
-	high := p.highBytes()
-	c.excess += min(int(best)-nonsensePerByte*high, mostExcess)
+	excess, limit := int(best)-nonsensePerByte*p.highBytes(), int32(worstLoss)
+	if excess > mostExcess && len(c.memory) > glances {
+		limit = nonsenseLoss
+	}
+	c.excess += min(excess, mostExcess)
 
 	lead := int32(unpriced)
 	for i := range c.alive.all() {
 		for live := c.tongues[i]; live != 0; live &= live - 1 {
 			t := all[i].first + bits.TrailingZeros32(live)
-			c.loss[t] += min(prices[t]-best, worstLoss)
+			c.loss[t] += min(prices[t]-best, limit)
 			lead = min(lead, c.loss[t])
 		}
 	}

@@ -119,6 +119,7 @@ func TestNeighbours(t *testing.T) {
 	wantVerdict(t, encode(t, codec.EUCJP, "// 化\n"), among(files(t, 9, codec.EUCJP, japanese)), codec.EUCJP, ByNeighbours)
 
 	// Among encodings that read alike, the tree's can store the tree's language.
+	wantVerdict(t, encode(t, codec.EUCJP, "y/０１２３４５６７８９/\n"), among(files(t, 4, codec.EUCJP, japanese)), codec.EUCJP, ByNeighbours)
 	wantVerdict(t, []byte("// un caf\xe9\n"), among(files(t, 4, codec.Windows1250, polish)), codec.Windows1250, ByNeighbours)
 	wantVerdict(t, []byte("// un caf\xe9\n"), among([]Neighbour{{Known: codec.ISO8859_1}}), codec.ISO8859_1, ByNeighbours)
 	wantVerdict(t, encode(t, codec.GBK, "// 中\n"), among(files(t, 4, codec.GB18030, chinese+"ß")), codec.GBK, ByStatistics)

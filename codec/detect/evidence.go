@@ -25,6 +25,7 @@ type Evidence struct {
 	high     byteSet // the bytes over 7F that occur
 	possible set     // the candidates that their structure does not rule out
 	extended set     // the extensions whose extra codes the file uses
+	alike    set     // multi-byte candidates that give one and the same reading
 	// The multi-byte candidates with some damage, slight damage, and at most one bad byte:
 	damaged, fitting, nearlyWhole set
 	prices                        [candidateCount]uint16 // over that of the best
@@ -147,7 +148,7 @@ func (e *Evidence) lead(c id) int {
 func (e *Evidence) sameReading(a, b id) bool {
 	a, b = min(a, b), max(a, b)
 	if a < firstSingleByte {
-		return a == b
+		return a == b || e.alike.has(a) && e.alike.has(b)
 	}
 	return e.high.within(agreements()[a][b])
 }

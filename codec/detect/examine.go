@@ -64,11 +64,11 @@ type examination struct {
 	unicode *codec.Encoding // what a BOM or the width of the code units shows
 	bom     bool
 
-	controls controls
-	jis      bool
-	contest  *contest // nil until there is a legacy line
-	studied  int      // blocks with such lines
-	witness  []byte   // some of those lines
+	controls     controls
+	contest      *contest // nil until there is a legacy line
+	studied      int      // blocks with such lines
+	witness      []byte   // some of those lines
+	wholeWitness bool     // all of them
 }
 
 func examine(size int64, read source) (Evidence, error) {
@@ -82,15 +82,15 @@ func examine(size int64, read source) (Evidence, error) {
 	}
 	x.lookAtHead(head)
 
-	// One block at a time while statistics have something to learn, then the rest.
-	offset := int64(0)
-	for ; offset < size && !x.binary && x.learning(); offset += blockSize {
-		if err := x.study(w, offset); err != nil {
-			return Evidence{}, err
+	// One block at a time while statistics have something to learn, else many.
+	for offset, studying := int64(0), true; offset < size && !x.binary; {
+		if studying {
+			err = x.study(w, offset)
+			offset, studying = offset+blockSize, x.learning()
+		} else {
+			offset, studying, err = x.surveyBatch(offset)
 		}
-	}
-	for ; offset < size && !x.binary; offset += batchSize * blockSize {
-		if err := x.surveyBatch(offset); err != nil {
+		if err != nil {
 			return Evidence{}, err
 		}
 	}
@@ -101,10 +101,7 @@ func (x *examination) isWide() bool { return x.unicode != nil && x.unicode.Unit(
 
 func (x *examination) learning() bool {
 	const patience = 4 // blocks, for a file that keeps repeating a few pieces
-	if x.contest == nil {
-		return !x.isWide()
-	}
-	return !x.contest.settled() && x.studied < patience
+	return x.contest != nil && !x.contest.settled() && x.studied < patience
 }
 
 // study surveys the block at offset and prices its text.
@@ -116,8 +113,7 @@ func (x *examination) study(w *workspace, offset int64) error {
 	block := x.trim(data, offset)
 	var s survey
 	x.surveyBlock(&s, w, block)
-	switch {
-	case s.legacy:
+	if s.legacy {
 		if x.contest == nil {
 			x.contest = newContest()
 		}
@@ -130,9 +126,8 @@ func (x *examination) study(w *workspace, offset int64) error {
 		s.tallies.spotCheck(block, w.lines, ^survivors)
 		if x.witness == nil && !x.contest.settled() {
 			x.witness = testimony(block, w.lines)
+			x.wholeWitness = x.size <= blockSize && len(x.witness) < mostTestimony
 		}
-	case !x.jis && !s.binary:
-		x.jis = isISO2022JP(block)
 	}
 	x.merge(&s)
 	return nil
@@ -158,8 +153,9 @@ func (x *examination) surveyBlock(s *survey, w *workspace, block []byte) {
 	}
 }
 
-// surveyBatch surveys the blocks from offset on, for the candidates that are left.
-func (x *examination) surveyBatch(offset int64) error {
+// surveyBatch surveys the blocks from offset on, for the candidates that are
+// left. It stops before the file's first legacy block, which needs studying.
+func (x *examination) surveyBatch(offset int64) (next int64, study bool, err error) {
 	var follow set
 	if x.contest != nil {
 		follow = x.contest.survivors()
@@ -168,10 +164,10 @@ func (x *examination) surveyBatch(offset int64) error {
 	var group errgroup.Group
 	group.SetLimit(min(runtime.GOMAXPROCS(0), 8))
 	for i := range surveys {
+		at := offset + int64(i)*blockSize
 		group.Go(func() error {
 			w := workspaces.Get().(*workspace)
 			defer workspaces.Put(w)
-			at := offset + int64(i)*blockSize
 			data, err := x.fetch(w, at)
 			if err != nil {
 				return err
@@ -187,12 +183,16 @@ func (x *examination) surveyBatch(offset int64) error {
 		})
 	}
 	if err := group.Wait(); err != nil {
-		return err
+		return 0, false, err
 	}
 	for i := range surveys {
+		if surveys[i].legacy && x.contest == nil {
+			return offset, true, nil
+		}
 		x.merge(&surveys[i])
+		offset += blockSize
 	}
-	return nil
+	return offset, false, nil
 }
 
 // fetch reads the block at offset with the seam after it.

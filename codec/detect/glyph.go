@@ -113,14 +113,14 @@ var symbols = sync.OnceValue(func() map[rune]glyph {
 		{"“", quote, 5}, {"«»", quote, 6}, {"‹›", quote, 12},
 		{"‘„", opening, 7}, {"¿¡", opening, 8}, {"‚", opening, 12},
 		{"”", closing, 5}, {"…®", closing, 6}, {"™", closing, 7},
-		{"–", dash, 5}, {"—", dash, 6}, {"·―", dash, 8}, {"\u00ad", dash, 11},
+		{"–", dash, 5}, {"·―", dash, 8}, {"\u00ad", dash, 11},
 		{"©", apart, 5}, {"•", apart, 7}, {"§№→※", apart, 8}, {"←↑↓●○◆◇□★☆▲△▼▽◎√", apart, 9},
 		{"°", degree, 5}, {"º", degree, 7}, {"ª℃", degree, 8},
 		{"²", power, 7}, {"³", power, 9}, {"¹", power, 11},
 		{"µ", unitPrefix, 6},
 		{"€", numeric, 6}, {"£±×", numeric, 7}, {"¥¢÷‰≤≥", numeric, 11}, {"¤", numeric, 15},
 		{"½", fraction, 9}, {"¼¾", fraction, 11},
-		{"\u00a0", anywhere, 4}, {"،؛؟־׳״", anywhere, 5}, {"\u200c\u200e\u200f", anywhere, 9},
+		{"\u00a0", anywhere, 4}, {"\u3000—", anywhere, 6}, {"،؛؟־׳״", anywhere, 5}, {"\u200c\u200e\u200f", anywhere, 9},
 		{"─│═║█■", drawing, 7}, {"┌┐└┘├┤┬┴┼╔╗╚╝╠╣╦╩╬░▒▓▄▀━┃", drawing, 9},
 		{"\ufffd\ufeff", anywhere, 9},
 	} {
@@ -154,7 +154,7 @@ func glyphOf(r rune) glyph {
 	switch {
 	case r < utf8.RuneSelf:
 		return asciiGlyphs[r]
-	case r >= 0x4E00 && r <= 0x9FFF, r >= 0xAC00 && r <= 0xD7A3, r >= 0x3000 && r <= 0x30FF:
+	case r >= 0x4E00 && r <= 0x9FFF, r >= 0xAC00 && r <= 0xD7A3, r >= 0x3001 && r <= 0x30FF:
 		return glyph{r: r, letter: language.Letter(r), shape: ideograph}
 	case isBad(r):
 		return glyph{r: r, shape: symbol, habit: anywhere, price: badBytePrice}

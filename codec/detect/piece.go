@@ -126,15 +126,16 @@ type reading struct {
 	price   int // of all that does not depend on the language: case, symbols, damage
 }
 
-// The prices of case, of repeats and of the ASCII that a character swallows.
+// The prices that do not depend on the language.
 const (
 	capitalPrice      = 2 * bit
 	innerCapitalPrice = 7 * bit // a capital after a small letter
 	innerSmallPrice   = 8 * bit // a small letter after two capitals
 	repeatPrice       = 1 * bit
 	joinPrice         = 4 * bit
-	touchPrice        = 3 * bit // of a symbol or digit against a non-ASCII letter, whose model saw a gap
-	asciiTrailRefund  = 6 * bit // what other readings pay for that byte as ASCII
+	narrowEuroPrice   = 12 * bit // GBK has it, but next to no GBK file does
+	touchPrice        = 3 * bit  // of a symbol or digit against a non-ASCII letter, whose model saw a gap
+	asciiTrailRefund  = 6 * bit  // what other readings pay for that byte as ASCII
 )
 
 // read fills out with p's reading. A symbol whose bytes are in seen costs less,
@@ -162,6 +163,8 @@ func (r *reader) read(p piece, seen byteSet, out *reading) {
 			*g = glyphOf(char)
 			if size > 1 && p.text[i+size-1] < utf8.RuneSelf {
 				out.price -= asciiTrailRefund * size / 2
+			} else if size == 1 && char == '€' {
+				out.price += narrowEuroPrice
 			}
 		}
 		// Most steps are from one small letter or ideograph to the next, and free.

@@ -36,6 +36,7 @@ func highLines(block []byte) iter.Seq[span] {
 // A survey is what some blocks of a file hold. Surveys of blocks add up.
 type survey struct {
 	binary  bool
+	jis     bool // shifts as ISO-2022-JP does
 	endings codec.Endings
 
 	// Of the lines that are not valid UTF-8:
@@ -52,7 +53,7 @@ type survey struct {
 }
 
 func (s *survey) merge(t *survey) {
-	s.binary, s.legacy = s.binary || t.binary, s.legacy || t.legacy
+	s.binary, s.jis, s.legacy = s.binary || t.binary, s.jis || t.jis, s.legacy || t.legacy
 	s.endings.LF += t.endings.LF
 	s.endings.CRLF += t.endings.CRLF
 	s.endings.CR += t.endings.CR
@@ -76,6 +77,7 @@ func (s *survey) narrow(block []byte, lines []span) []span {
 	s.endings = codec.CountEndings(codec.UTF8, block)
 	first := nextHigh(block, 0)
 	if first == len(block) {
+		s.jis = isISO2022JP(block)
 		return lines
 	}
 	if utf8.Valid(block[first:]) {

@@ -93,9 +93,11 @@ func isBadUnit(r rune) bool {
 // isEveryday reports whether r, after previous, is at home in some language.
 func isEveryday(previous, r rune) bool {
 	const everyday = 15
-	switch g := glyphOf(r); {
-	case g.shape == symbol || g.shape == ideograph:
-		return Rarity(r) <= everyday && (g.shape == ideograph || g.price < 12)
+	switch g := glyphOf(r); g.shape {
+	case symbol:
+		return g.price < otherSymbolPrice
+	case ideograph:
+		return Rarity(r) <= everyday
 	default: // The letters of a word come from one alphabet.
 		return r < 0x180 || previous>>7 == r>>7 || previous == ' '
 	}

@@ -145,19 +145,26 @@ func withNarrowKatakana(lines []string) []string {
 	return lines
 }
 
-// fonts are the default fonts of Windows. Many forms and resource scripts have
-// no other text than such a name.
-var fonts = map[string]string{
+// idioms are common in source code, often as a file's only non-ASCII text, and
+// absent from translations: the default fonts of Windows, and lists of letters.
+var idioms = map[string]string{
+	"cs":    "áčďéěíňóřšťúůýž ěščřžýáíé",
+	"de":    "äöüß äöüäöüß",
+	"es":    "áéíóúñ áéíóúü àèìòù äëïöü",
+	"fr":    "àâäéèêëîïôöùûüç âêîôû",
+	"hu":    "áéíóöőúüű",
+	"pl":    "ąćęłńóśźż",
+	"pt":    "áàãâäéèêëíìîïóòõôöúùûüç áéíóúàèìòùâêîôûãõ",
 	"zh-cn": "宋体 新宋体 黑体 楷体 仿宋 微软雅黑",
 	"zh-tw": "新細明體 細明體 標楷體 微軟正黑體",
 	"ja":    "ＭＳ Ｐゴシック ＭＳ 明朝 メイリオ",
 	"ko":    "굴림 굴림체 돋움 바탕 맑은 고딕",
 }
 
-func withFonts(name string, lines []string) []string {
-	const oneIn = 500
-	if fonts[name] == "" {
+func withIdioms(name string, lines []string) []string {
+	const oneIn = 400
+	if idioms[name] == "" {
 		return lines
 	}
-	return append(lines, slices.Repeat([]string{fonts[name]}, len(lines)/oneIn)...)
+	return append(lines, slices.Repeat([]string{idioms[name]}, len(lines)/oneIn)...)
 }

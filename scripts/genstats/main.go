@@ -42,7 +42,7 @@ func generate(out, cache string) error {
 		if name == "ja" {
 			lines = withNarrowKatakana(lines)
 		}
-		counted[name] = count(withFonts(name, lines))
+		counted[name] = count(withIdioms(name, lines))
 	}
 	for _, p := range pools {
 		counted[p.name] = pool(counted, p.members)

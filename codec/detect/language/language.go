@@ -58,7 +58,7 @@ func Fold(r rune) Letter {
 	switch {
 	case r > 0xFFFF:
 		return Gap
-	case unicode.IsLetter(r), unicode.IsMark(r), r >= 0x3000 && r <= 0x30FF, r >= 0xFF01 && r <= 0xFF9F:
+	case unicode.IsLetter(r), unicode.IsMark(r), r >= 0x3001 && r <= 0x30FF, r >= 0xFF01 && r <= 0xFF9F:
 		return Letter(unicode.ToLower(r))
 	}
 	return Gap
