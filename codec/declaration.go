@@ -114,6 +114,11 @@ func (f Form) conceal(head []byte) []byte {
 func (f Form) reveal(old, text []byte, made replacements) replacements {
 	// Labels change length, so one that is in the stored head may lie past it in text.
 	const reach = 2 * HeadSize
+	text = text[:min(len(text), reach)]
+	if f.EOL == CR {
+		// A written CR will end a line. Keeping each CRLF keeps the offsets.
+		text = []byte(strings.NewReplacer("\r\n", "\r\n", "\r", "\n").Replace(string(text)))
+	}
 	before, labels := f.Syntax.labels(old, HeadSize), f.Syntax.labels(text, reach)
 	var edits replacements
 	for _, l := range labels {
@@ -136,7 +141,7 @@ func (f Form) reveal(old, text []byte, made replacements) replacements {
 		return nil
 	}
 	// A label that would not be concealed again must be stored as it is written.
-	head := slices.Concat(made, edits).apply(text[:min(len(text), reach)])
+	head := slices.Concat(made, edits).apply(text)
 	if inHead := len(f.Syntax.labels(head, HeadSize)); inHead < len(labels) {
 		edits = slices.DeleteFunc(edits, func(r replacement) bool { return r.lo >= labels[inHead].lo })
 	}

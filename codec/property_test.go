@@ -84,18 +84,17 @@ func essence(f Form, text []byte) []byte {
 	if !f.Plain() {
 		text = bytes.TrimLeft(text, byteOrderMark)
 	}
+	switch f.EOL {
+	case LF, CRLF:
+		text = anyEnding.ReplaceAll(text, newline)
+	case CR:
+		text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), newline), []byte("\r"), newline)
+	}
 	var edits replacements
 	for _, l := range f.Syntax.labels(text, HeadSize) {
 		edits = append(edits, replacement{span: l.span})
 	}
-	text = edits.apply(text)
-	switch f.EOL {
-	case LF, CRLF:
-		return anyEnding.ReplaceAll(text, newline)
-	case CR:
-		return bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), newline), []byte("\r"), newline)
-	}
-	return text
+	return edits.apply(text)
 }
 
 // checkSaving asserts that text reads back or is refused, and reports which.
