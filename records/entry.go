@@ -27,6 +27,7 @@ type Reason string
 const (
 	Undecided   Reason = "undecided"
 	Conflict    Reason = "changed-behind"
+	RefusedTemp Reason = "refused-temp"
 	TooLarge    Reason = "too-large"
 	StoreFailed Reason = "store-failed"
 	BadName     Reason = "unmappable-name"

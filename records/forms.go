@@ -69,6 +69,13 @@ func (f *Forms) Reconsider() {
 	f.generation.Add(1)
 }
 
+// Refresh takes in the pins that other processes have set.
+func (f *Forms) Refresh() error {
+	f.ruleFiles.expire()
+	_, err := f.recall(".", ID{})
+	return err
+}
+
 // Generation changes whenever pins or rules are known to have changed.
 func (f *Forms) Generation() uint64 { return f.generation.Load() }
 
@@ -132,6 +139,18 @@ func (f *Forms) Lookup(path string, v Version, src io.ReaderAt) (*Record, error)
 // Opaque returns the record of a file that is passed on without a look at it.
 func Opaque(v Version) *Record {
 	return &Record{Version: v, Form: AsWritten, Size: v.Size, binary: true, seen: opaque}
+}
+
+// InForm returns the record of content whose form is given. With no Encoding, it is [Opaque].
+func InForm(v Version, src io.ReaderAt, form codec.Form) (*Record, error) {
+	if form.Encoding == nil {
+		return Opaque(v), nil
+	}
+	index, err := form.Measure(src, v.Size)
+	if err != nil {
+		return nil, err
+	}
+	return &Record{Version: v, Form: form, Basis: detect.BySaved, Saved: true, Size: index.Size(), index: index, seen: opaque}, nil
 }
 
 var opaque = &examined{}
@@ -234,7 +253,7 @@ func (f *Forms) decide(r *Record, m *memory, src io.ReaderAt) {
 			r.Form.EOL = saved.EOL
 		}
 	}
-	if isSaved && r.Form.EOL == codec.Keep && e.Endings().EOL() == codec.LF && e.Endings().CR == 0 {
+	if r.Saved = isSaved; isSaved && r.Form.EOL == codec.Keep && e.Endings().EOL() == codec.LF && e.Endings().CR == 0 {
 		r.Form.EOL = codec.LF // there is no written CR to keep
 	}
 	r.Form = f.dress(r.Form, r.seen.syntax)

@@ -93,7 +93,7 @@ func (f *Forms) ForNew(name string, head []byte) codec.Form {
 // differs from the record's for an ASCII file, which may gain other text.
 func (f *Forms) ForEdit(name string, r *Record, head []byte) codec.Form {
 	form := r.Form
-	if form.Encoding != codec.ASCII || r.Undecided() {
+	if !r.ASCII() {
 		return form
 	}
 	wanted, syntax := f.prescribed(name, head)

@@ -18,6 +18,8 @@ type Record struct {
 	// an ASCII file and for an undecided one.
 	Form  codec.Form
 	Basis detect.Basis
+	// Saved reports that this content has a saved form, which Form follows at least in its line ending.
+	Saved bool
 	// Size is the size of the view.
 	Size int64
 
@@ -44,8 +46,14 @@ type examined struct {
 // Evidence returns what the file's bytes say by themselves.
 func (r *Record) Evidence() detect.Evidence { return r.seen.evidence }
 
+// Declares reports whether the file is of a kind that can declare its encoding.
+func (r *Record) Declares() bool { return r.seen.syntax != codec.NoSyntax }
+
 // Binary reports whether the file is not text.
 func (r *Record) Binary() bool { return r.binary }
+
+// ASCII reports whether the file is text that has not taken an encoding yet.
+func (r *Record) ASCII() bool { return r.Form.Encoding == codec.ASCII && !r.Undecided() }
 
 // Undecided reports whether readings differ and nothing settles the file.
 func (r *Record) Undecided() bool { return r.Basis == detect.Undecided }
@@ -53,7 +61,7 @@ func (r *Record) Undecided() bool { return r.Basis == detect.Undecided }
 // Converted reports whether the file's bytes pass through its form, in either direction.
 func (r *Record) Converted() bool {
 	form := r.Form
-	if form.Encoding == codec.ASCII && !r.Undecided() {
+	if r.ASCII() {
 		form.Encoding = codec.UTF8
 	}
 	return !form.Plain()
@@ -106,6 +114,9 @@ func (r *Record) readSmall(src io.ReaderAt, p []byte, off int64) (int, error) {
 // Append returns the stored bytes to add so that the view gains text, in the
 // given form from [Forms.ForEdit]. It may return [codec.ErrNeedsRewrite].
 func (r *Record) Append(src io.ReaderAt, form codec.Form, text []byte) (added []byte, err error) {
+	if form == r.Form && !r.Converted() {
+		return text, nil
+	}
 	index := r.index
 	if index == nil || form != r.Form {
 		if index, err = form.Measure(src, r.Version.Size); err != nil {

@@ -174,16 +174,14 @@ func (p *Place) Open(flags int, mode uint32) (*Handle, error) {
 	return openAt(p.dir.fd, p.name, flags|unix.O_NONBLOCK|unix.O_NOCTTY, mode)
 }
 
+// Refer opens any kind of file for its metadata alone.
+func (p *Place) Refer() (*Handle, error) { return openAt(p.dir.fd, p.name, openPathOnly, 0) }
+
 // Mkdir makes a folder.
 func (p *Place) Mkdir(mode uint32) error { return unix.Mkdirat(p.dir.fd, p.name, mode) }
 
 // Symlink makes a symbolic link.
 func (p *Place) Symlink(target string) error { return unix.Symlinkat(target, p.dir.fd, p.name) }
-
-// Chown changes the owner of what is at the place; -1 leaves a part as it is.
-func (p *Place) Chown(uid, gid int) error {
-	return unix.Fchownat(p.dir.fd, p.name, uid, gid, unix.AT_SYMLINK_NOFOLLOW)
-}
 
 // Unlink removes a file.
 func (p *Place) Unlink() error { return unix.Unlinkat(p.dir.fd, p.name, 0) }

@@ -10,7 +10,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/utf8fs/utf8fs/codec"
-	"github.com/utf8fs/utf8fs/codec/detect"
 	"github.com/utf8fs/utf8fs/records"
 )
 
@@ -85,7 +84,7 @@ func (s *Save) Info() Info { return s.info }
 // the present content in the form of r.
 func (s *Save) Undoable(r *records.Record) {
 	s.undoable, s.undo, s.hash, s.before = true, nil, nil, codec.Form{}
-	if r.Basis == detect.BySaved || r.Form.EOL == codec.Keep && !r.Binary() {
+	if r.Saved {
 		s.before = r.Form
 	}
 }
@@ -95,6 +94,9 @@ func (s *Save) Replaces(path string, r *records.Record, old []byte) {
 	s.Undoable(r)
 	s.undo = s.source.State.NewUndo(s.source.Forms.RealPath(path), s.before, 0, old)
 }
+
+// NoUndo keeps the following steps out of the history.
+func (s *Save) NoUndo() { s.undoable, s.undo = false, nil }
 
 // Stored returns the file's content, which the caller must not change.
 func (s *Save) Stored() ([]byte, error) {
@@ -181,7 +183,7 @@ func (s *Save) Store(data []byte, step Step) error {
 			return s.remember(step, s.info.ID, bytes.NewReader(data), int64(len(data)))
 		}
 		err := errNeedsInPlace
-		if !step.InPlace && step.At != nil && s.info.Links == 1 {
+		if !step.InPlace && step.At != nil && s.info.Links == 1 && len(s.stored) > 0 {
 			err = s.replace(data, step)
 		}
 		if errors.Is(err, errNeedsInPlace) {

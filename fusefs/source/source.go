@@ -13,6 +13,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
+
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/utf8fs/utf8fs/records"
 )
@@ -56,6 +59,7 @@ type Source struct {
 	Log   *records.Log
 
 	journal *journal
+	names   *lru.Cache[records.ID, *Names]
 }
 
 // Open opens the folder or .zip file at path. It does not call [Repair].
@@ -69,6 +73,7 @@ func Open(path string, config Config) (*Source, error) {
 		return nil, err
 	}
 	s := &Source{Path: path, State: records.OpenState(config.StateDir), journal: newJournal(config.StateDir)}
+	s.names, _ = lru.New[records.ID, *Names](cachedNames) // fails only for a size below 1
 	if config.LogPath == "" {
 		config.LogPath = s.State.LogPath()
 	}
@@ -109,9 +114,10 @@ func RealPath(path string) (string, error) {
 }
 
 // Close releases the tree and the state.
-func (s *Source) Close() error {
-	return errors.Join(s.Tree.Close(), s.journal.close(), s.State.Close())
-}
+func (s *Source) Close() error { return errors.Join(s.Tree.Close(), s.CloseState()) }
+
+// CloseState releases only the state, while others may still be reading the tree.
+func (s *Source) CloseState() error { return errors.Join(s.journal.close(), s.State.Close()) }
 
 // measureTries bounds the attempts to read a file that keeps changing.
 const measureTries = 5
@@ -167,3 +173,13 @@ func (s *Source) Load(path string) (*records.Record, []byte, error) {
 
 // FS returns the tree as an [fs.FS] whose names need not be UTF-8.
 func (s *Source) FS() fs.FS { return treeFS{s} }
+
+// Statfs describes the file system that holds the source.
+func (s *Source) Statfs() (st syscall.Statfs_t, err error) {
+	if s.Root != nil {
+		err = syscall.Fstatfs(s.Root.dir.fd, &st)
+	} else {
+		err = syscall.Statfs(s.Path, &st)
+	}
+	return st, err
+}

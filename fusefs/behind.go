@@ -1,0 +1,164 @@
+package fusefs
+
+import (
+	"errors"
+	"sync"
+
+	"github.com/utf8fs/utf8fs/records"
+)
+
+// change says that something happened to a name in a folder, or to the folder
+// itself if the name is "". With no folder, anything may have changed.
+type change struct {
+	dir   *file
+	name  string
+	added bool
+}
+
+// watch starts to follow a folder. It comes before the stat whose result is cached.
+func (m *mount) watch(f *file) {
+	if !f.isDir() || m.src.Root == nil {
+		return
+	}
+	if dir, err := at(m, f, m.src.Root.Refer); err == nil {
+		m.watcher.add(f, dir)
+		_ = dir.Close()
+	}
+}
+
+func (m *mount) unwatch(f *file) {
+	if f.isDir() {
+		m.watcher.remove(f)
+	}
+}
+
+// changedBehind also gets the mount's own changes, in which refresh finds nothing new.
+func (m *mount) changedBehind(changes []change) {
+	seen := map[*file]bool{}
+	var files []*file
+	add := func(list ...*file) {
+		for _, f := range list {
+			if f != nil && !seen[f] {
+				seen[f], files = true, append(files, f)
+			}
+		}
+	}
+	for _, c := range changes {
+		if c.dir == nil {
+			add(m.descendants(m.root)...)
+			m.forgetMisses(nil)
+			m.src.Forms.Reconsider()
+			continue
+		}
+		add(c.dir, m.childAt(link{dir: c.dir, stored: c.name}))
+		if c.added {
+			m.forgetMisses(&link{c.dir, c.name, c.name})
+		}
+		if records.IsRuleFile(c.name) {
+			m.src.Forms.Reconsider()
+		}
+	}
+	m.review(files)
+	m.reviewForms()
+}
+
+// review refreshes files. It does not let one that is busy hold up the others.
+func (m *mount) review(files []*file) {
+	for _, f := range files {
+		if f.mu.TryLock() {
+			m.reviewLocked(f)
+		} else {
+			go func() {
+				f.mu.Lock()
+				m.reviewLocked(f)
+			}()
+		}
+	}
+}
+
+func (m *mount) reviewLocked(f *file) {
+	err := m.refresh(f)
+	if err == nil && f.isDir() && !m.watcher.watches(f) {
+		m.watch(f) // it was removed and made again, with the same inode number
+	}
+	f.mu.Unlock()
+	if f.isDir() && errors.Is(err, errStale) {
+		m.review(m.descendants(f)[1:])
+	}
+}
+
+// reviewForms shows the effect of new pins and rules.
+func (m *mount) reviewForms() {
+	if now := m.src.Forms.Generation(); m.reviewed.Swap(now) == now {
+		return
+	}
+	for _, f := range m.descendants(m.root) {
+		f.mu.Lock()
+		switch {
+		case f.isDir():
+			m.changed(f)
+		case f.record != nil:
+			_ = m.look(f) // a file that is gone has been withdrawn
+		}
+		if l, ok := m.linkOf(f); ok && l.view != l.stored && m.resolve(l.dir, l.stored).view != l.view {
+			m.lose(f, l)
+		}
+		f.mu.Unlock()
+	}
+}
+
+// catchUp returns when the mount shows all that has changed so far.
+func (m *mount) catchUp() error {
+	err := m.src.Forms.Refresh()
+	m.watcher.catchUp()
+	for _, f := range m.descendants(m.root) {
+		f.mu.Lock()
+		if f.view.leased || f.data != nil {
+			_ = m.refresh(f) // a file that is gone has been withdrawn
+		}
+		f.mu.Unlock()
+	}
+	m.reviewForms()
+	m.notifier.wait()
+	return err
+}
+
+// misses are the names that the kernel remembers as absent.
+type misses struct {
+	mu    sync.Mutex
+	names map[link]struct{}
+}
+
+// maxMisses bounds the memory; further misses are not cached.
+const maxMisses = 200_000
+
+// noteMiss reports whether the kernel may remember that l is absent.
+func (m *mount) noteMiss(l link) bool {
+	m.misses.mu.Lock()
+	if m.misses.names == nil {
+		m.misses.names = map[link]struct{}{}
+	}
+	room := len(m.misses.names) < maxMisses
+	if room {
+		m.misses.names[l] = struct{}{}
+	}
+	m.misses.mu.Unlock()
+	// It may have appeared, and been reported, just before it was noted.
+	_, err := via(m, l, m.src.Stat)
+	return room && isGone(err)
+}
+
+// forgetMisses makes the kernel ask again for l, or for every absent name if l is nil.
+func (m *mount) forgetMisses(l *link) {
+	m.misses.mu.Lock()
+	defer m.misses.mu.Unlock()
+	if l == nil {
+		for miss := range m.misses.names {
+			m.notifier.dropEntry(miss.dir.view.id, miss.view)
+		}
+		m.misses.names = nil
+	} else if _, ok := m.misses.names[*l]; ok {
+		delete(m.misses.names, *l)
+		m.notifier.dropEntry(l.dir.view.id, l.view)
+	}
+}

@@ -1,0 +1,102 @@
+package fusefs
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// caller is the program behind a request.
+type caller struct {
+	pid uint32 // a thread's id
+	// name is the executable's, without its folder.
+	name string
+	// raw marks a program that gets the stored bytes.
+	raw bool
+	// command is git's subcommand.
+	command string
+	// first marks the request that made the kernel's cached sizes be withdrawn.
+	first bool
+}
+
+// callers tells programs apart by their executables.
+type callers struct {
+	rawFor []string
+
+	mu       sync.Mutex
+	commands map[uint32]string // of the gits seen lately
+}
+
+func isGit(name string) bool { return name == "git" || strings.HasPrefix(name, "git-") }
+
+func isVersionControl(name string) bool { return isGit(name) || name == "svn" }
+
+// find looks at the process anew each time, as exec keeps its id.
+func (c *callers) find(pid uint32, trustLast bool) *caller {
+	executable := executableOf(pid)
+	who := &caller{pid: pid, name: path.Base(executable)}
+	if !isGit(who.name) {
+		who.raw = who.name == "svn" || len(c.rawFor) > 0 &&
+			(slices.Contains(c.rawFor, who.name) || slices.Contains(c.rawFor, executable) || slices.Contains(c.rawFor, commandName(pid)))
+		return who
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	command, ok := c.commands[pid]
+	if !ok || !trustLast {
+		if c.commands == nil || len(c.commands) > 256 {
+			c.commands = map[uint32]string{}
+		}
+		command = gitCommand(argumentsOf(pid))
+		c.commands[pid] = command
+	}
+	who.command, who.raw = command, command != "grep"
+	return who
+}
+
+// gitCommand finds the subcommand in git's arguments.
+func gitCommand(args []string) string {
+	if len(args) == 0 {
+		return ""
+	}
+	if command, ok := strings.CutPrefix(path.Base(args[0]), "git-"); ok {
+		return command
+	}
+	for i := 1; i < len(args); i++ {
+		switch args[i] {
+		case "-C", "-c", "--git-dir", "--work-tree", "--namespace", "--super-prefix", "--config-env", "--attr-source":
+			i++
+		default:
+			if !strings.HasPrefix(args[i], "-") {
+				return args[i]
+			}
+		}
+	}
+	return ""
+}
+
+// ignoresWorkTree reports whether a git command never relies on the size of a
+// file in the work tree. Prompts and editors run these all the time.
+func (c *caller) ignoresWorkTree() bool {
+	switch c.command {
+	case "rev-parse", "rev-list", "log", "show", "branch", "config", "cat-file", "for-each-ref", "show-ref", "symbolic-ref",
+		"remote", "remote-http", "remote-https", "fetch", "push", "ls-tree", "merge-base", "check-ignore", "version":
+		return true
+	}
+	return false
+}
+
+// identify returns the caller. If it is version control, the kernel has stopped
+// answering for converted files by the time identify returns.
+func (m *mount) identify(pid uint32) *caller { return m.announce(m.callers.find(pid, false)) }
+
+// identifyAgain is identify for the stat calls of a git that has opened its repository.
+func (m *mount) identifyAgain(pid uint32) *caller { return m.announce(m.callers.find(pid, true)) }
+
+func (m *mount) announce(who *caller) *caller {
+	if who.raw && isVersionControl(who.name) && !who.ignoresWorkTree() {
+		who.first = m.leases.suspend(who.pid, m.withdrawLease)
+	}
+	return who
+}

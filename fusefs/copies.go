@@ -1,0 +1,149 @@
+package fusefs
+
+import (
+	"bytes"
+	"io"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/utf8fs/utf8fs/codec"
+	"github.com/utf8fs/utf8fs/records"
+)
+
+// A copy gets its original's stored bytes. Programs copy in many ways, often from
+// the page cache, so a copy is known by its result: a new file whose text is the
+// view of a file that was open while it was written. With tar and rsync the
+// original may be closed by then, and its name counts instead.
+
+const (
+	recentCount = 1024
+	recentAge   = 5 * time.Second
+)
+
+// original is a file that was opened for reading.
+type original struct {
+	file   *file
+	path   string
+	record *records.Record
+	closed time.Time // zero while it is open
+}
+
+// form is what is remembered for a copy, so that it reads like its original in any folder.
+func (o *original) form() codec.Form {
+	if o.record.Binary() {
+		return codec.Form{}
+	}
+	return o.record.Form
+}
+
+// recentReads holds the files that are open for reading, and those closed last.
+type recentReads struct {
+	mu     sync.Mutex
+	open   map[*original]struct{}
+	closed [recentCount]*original
+	sizes  [recentCount]int64
+	next   int
+}
+
+func (m *mount) startReading(h *handle) {
+	f := h.node.file
+	if m.options.ReadOnly || h.opener.raw || f.record == nil || f.record.Binary() || f.record.Size == 0 || f.staged() {
+		return
+	}
+	path, _ := m.pathOf(f)
+	h.reading = &original{file: f, path: path, record: f.record}
+	m.recent.mu.Lock()
+	defer m.recent.mu.Unlock()
+	if m.recent.open == nil {
+		m.recent.open = map[*original]struct{}{}
+	}
+	m.recent.open[h.reading] = struct{}{}
+}
+
+func (m *mount) stopReading(h *handle) {
+	o, r := h.reading, &m.recent
+	if o == nil {
+		return
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.open, o)
+	o.closed = time.Now()
+	r.closed[r.next], r.sizes[r.next] = o, o.record.Size
+	r.next = (r.next + 1) % recentCount
+}
+
+// candidates returns the likeliest originals first: those of a like name, then the latest.
+func (r *recentReads) candidates(name string, created time.Time, fits func(size int64) bool) []*original {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var alike, others []*original
+	consider := func(o *original) {
+		switch concurrent := o.closed.IsZero() || o.closed.After(created); {
+		case strings.Contains(name, path.Base(o.path)) && (concurrent || created.Sub(o.closed) < recentAge):
+			alike = append(alike, o)
+		case concurrent:
+			others = append(others, o)
+		}
+	}
+	for o := range r.open {
+		if fits(o.record.Size) {
+			consider(o)
+		}
+	}
+	for i := range recentCount {
+		if at := (r.next + recentCount - 1 - i) % recentCount; r.sizes[at] > 0 && fits(r.sizes[at]) {
+			consider(r.closed[at])
+		}
+	}
+	const most = 8
+	all := slices.Concat(alike, others)
+	return all[:min(len(all), most)]
+}
+
+// findOriginal returns the file whose view is text, or begins with it if partly is set.
+func (m *mount) findOriginal(f *file, name string, created time.Time, text io.ReaderAt, size int64, partly bool) *original {
+	fits := func(has int64) bool { return has == size || partly && has > size }
+	for _, o := range m.recent.candidates(path.Base(name), created, fits) {
+		if o.file != f && m.shows(o, text, size) {
+			return o
+		}
+	}
+	return nil
+}
+
+// shows reports whether o is unchanged, and its view begins with the first size bytes of text.
+func (m *mount) shows(o *original, text io.ReaderAt, size int64) bool {
+	data, err := m.src.Open(o.path)
+	if err != nil {
+		return false
+	}
+	defer data.Close()
+	if info, err := data.Stat(); err != nil || !info.SameData(o.record.Version) {
+		return false
+	}
+	step := min(size, maxWrite)
+	view, written := make([]byte, step), make([]byte, step)
+	for off := int64(0); off < size; off += step {
+		want := min(step, size-off)
+		n, _ := o.record.ReadAt(data, view[:want], off)
+		if got, _ := text.ReadAt(written[:want], off); int64(n) != want || !bytes.Equal(view[:n], written[:got]) {
+			return false
+		}
+	}
+	return true
+}
+
+func (m *mount) storedBytes(o *original) ([]byte, bool) {
+	data, err := m.src.Open(o.path)
+	if err != nil {
+		return nil, false
+	}
+	defer data.Close()
+	stored, err := records.ReadAll(data, o.record.Version.Size)
+	info, _ := data.Stat()
+	return stored, err == nil && info.SameData(o.record.Version)
+}

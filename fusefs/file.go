@@ -1,0 +1,316 @@
+package fusefs
+
+import (
+	"errors"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/utf8fs/utf8fs/fusefs/source"
+	"github.com/utf8fs/utf8fs/records"
+)
+
+// file is one object in the source: a regular file, a folder, a link or a device.
+type file struct {
+	kind uint32 // the S_IFMT bits
+
+	// These are under the mount's tree lock.
+	links    []link
+	children map[string]*file // by stored name
+	known    int              // nodes that the kernel holds
+	lastPath string
+	linkedAs records.ID
+
+	mu     sync.RWMutex
+	view   node
+	raw    *node
+	info   source.Info
+	record *records.Record // nil until measured
+	// epoch changes whenever the view may have.
+	epoch uint64
+	// behind counts the changes made behind the mount; the last was at behindAt.
+	behind   uint64
+	behindAt int64
+	// lost marks a file whose last name went away behind the mount.
+	lost bool
+
+	// data is open while the view node is. It is rw if a handle may write.
+	data source.File
+	rw   *source.Handle
+	// lent keeps data open with no handle: see lend.
+	lent *time.Timer
+
+	writers, rawWriters int
+	stage               *stage
+	direct              *direct
+	locks               map[lockOwner]*heldLock
+	// boundUntil and frozen are for sandbox.go.
+	boundUntil time.Time
+	frozen     bool
+
+	folder *folder
+}
+
+func (f *file) isDir() bool     { return f.kind == unix.S_IFDIR }
+func (f *file) isRegular() bool { return f.kind == unix.S_IFREG }
+
+// staged reports whether the view shows text that the source does not hold yet.
+func (f *file) staged() bool { return f.stage != nil && f.stage.dirty }
+
+// twoFaced reports whether stored bytes need a node of their own. An ASCII file
+// that is open for writing may turn into other text at any moment.
+func (f *file) twoFaced() bool {
+	r := f.record
+	return f.stage != nil || r != nil && (r.Converted() || f.writers > 0 && r.ASCII())
+}
+
+// size is the size of the view.
+func (f *file) size() int64 {
+	switch {
+	case f.staged():
+		return f.stage.size()
+	case f.record != nil && !f.frozen:
+		return f.record.Size
+	}
+	return f.info.Size
+}
+
+// refresh compares f with the source, and tells the kernel of any change.
+// It returns errStale if the file is gone and nothing holds it open.
+func (m *mount) refresh(f *file) error {
+	for {
+		l, ok := m.linkOf(f)
+		if !ok {
+			break
+		}
+		info, err := via(m, l, m.src.Stat)
+		if err != nil && (!isGone(err) || f == m.root) {
+			return err
+		}
+		if err == nil && (info.ID == f.info.ID && info.Type() == f.kind || m.canAdopt(f, &info)) {
+			m.observe(f, info, false)
+			return nil
+		}
+		m.lose(f, l)
+	}
+	if f.isDir() && !f.lost {
+		f.info.Links = 0 // removed through the mount, but still open or someone's working folder
+		return nil
+	}
+	if f.data == nil {
+		return errStale
+	}
+	info, err := f.data.Stat()
+	if err == nil {
+		m.observe(f, info, false)
+	}
+	return err
+}
+
+// canAdopt reports whether f can stand for the file that has taken its place.
+// That spares the kernel a new lookup, and keeps the mounts on its node.
+func (m *mount) canAdopt(f *file, info *source.Info) bool {
+	m.tree.RLock()
+	defer m.tree.RUnlock()
+	return info.Type() == f.kind && f.data == nil && len(f.links) <= 1 && m.linked[f.linkedAs] != f && (info.IsDir() || info.Links == 1)
+}
+
+// lose drops a name that is gone from the source.
+func (m *mount) lose(f *file, l link) {
+	m.tree.Lock()
+	if l.dir.children[l.stored] == f {
+		m.removeLink(l)
+	}
+	f.lost = len(f.links) == 0
+	m.tree.Unlock()
+	m.withdraw(f)
+	m.notifier.dropEntry(l.dir.view.id, l.view)
+}
+
+// observe takes in a new state of f, which this mount caused if own is set.
+func (m *mount) observe(f *file, info source.Info, own bool) {
+	old := f.info
+	if f.info = info; info.Version == old.Version && info.Links == old.Links {
+		return
+	}
+	if f.isDir() && info.ID != old.ID {
+		m.unwatch(f)
+		m.watch(f)
+		m.forgetMisses(nil)
+		go m.review(m.descendants(f)[1:])
+	}
+	switch {
+	case own && info.SameData(old.Version), f.direct != nil && f.direct.dirty:
+		m.withdraw(f)
+		return // the kernel's pages are right
+	case !own && f.rawWriters == 0 && !info.SameData(old.Version):
+		f.behind, f.behindAt = f.behind+1, info.Ctime
+		if f.stage != nil && !f.stage.dirty {
+			m.endStage(f)
+		}
+	}
+	m.changed(f)
+}
+
+// reobserve takes in a change that this mount has just made.
+func (m *mount) reobserve(f *file) {
+	var info source.Info
+	var err error
+	if f.data != nil {
+		info, err = f.data.Stat()
+	} else {
+		info, err = at(m, f, m.src.Stat)
+	}
+	if err != nil || info.Ino != f.info.Ino {
+		m.withdraw(f)
+		return
+	}
+	m.observe(f, info, true)
+}
+
+// changed makes the kernel drop what it knows of f. Pages that nobody has open
+// are dropped by the next open.
+func (m *mount) changed(f *file) {
+	f.epoch++
+	m.withdraw(f)
+	for _, n := range []*node{&f.view, f.raw} {
+		if n != nil && (m.noOpen || n.usesPages()) {
+			m.notifier.dropPages(n.id)
+		}
+	}
+}
+
+// withdraw makes the kernel ask for f's attributes again.
+func (m *mount) withdraw(f *file) {
+	for _, n := range []*node{&f.view, f.raw} {
+		if n != nil && n.leased {
+			n.leased = false
+			m.notifier.dropAttributes(n.id)
+		}
+	}
+}
+
+// measure brings the record of a regular file up to its refreshed state.
+func (m *mount) measure(f *file) error {
+	if !f.isRegular() {
+		return nil
+	}
+	old := f.record
+	path, named := m.pathOf(f)
+	var err error
+	switch {
+	// Bytes that are being written straight through, or that nobody can open
+	// any more, must go on reading as they were written.
+	case f.direct != nil && f.direct.dirty, !named && f.stage == nil && (old == nil || !old.Converted()), records.InRepository(path):
+		if old == nil || old.Version != f.info.Version || !old.Binary() {
+			f.record = records.Opaque(f.info.Version)
+		}
+	case !named && old != nil && old.Version.SameData(f.info.Version):
+	default:
+		if f.record = m.src.Forms.Cached(path, f.info.Version); f.record == nil {
+			err = m.read(f, path)
+		}
+	}
+	if r := f.record; old != nil && r != nil && (r.Converted() || old.Converted()) && (r.Form != old.Form || r.Size != old.Size) {
+		m.changed(f)
+	}
+	return err
+}
+
+// read measures f from its bytes.
+func (m *mount) read(f *file, path string) (err error) {
+	data := f.data
+	if data == nil {
+		if data, err = at(m, f, m.src.Open); err != nil {
+			return err
+		}
+		defer data.Close()
+	}
+	info, r, err := m.src.Measure(path, data)
+	if err != nil {
+		return err
+	}
+	if info.ID != f.info.ID && !m.canAdopt(f, &info) {
+		return errStale
+	}
+	m.observe(f, info, false)
+	f.record = r
+	return nil
+}
+
+// look refreshes and measures f. A file that cannot be read has no record, and
+// shows its stored size; the error comes when it is opened.
+func (m *mount) look(f *file) error {
+	err := m.refresh(f)
+	if err == nil && !f.staged() && errors.Is(m.measure(f), errStale) {
+		if err = m.refresh(f); err == nil {
+			_ = m.measure(f)
+		}
+	}
+	return err
+}
+
+// use makes data the file's open descriptor.
+func (f *file) use(data source.File, rw *source.Handle) {
+	if f.data != nil {
+		_ = f.data.Close()
+	}
+	f.data, f.rw = data, rw
+}
+
+// closeIfIdle closes the file's descriptor once nothing needs it.
+func (f *file) closeIfIdle() {
+	if len(f.view.handles) == 0 && f.lent == nil {
+		f.use(nil, nil)
+	}
+}
+
+// lendTime is how long a file stays open for a reader that has no handle.
+const lendTime = 5 * time.Second
+
+// lend keeps f open for a while, so that a reader on a mount with no OPEN, or
+// one that is about to open it, keeps this file when another takes its name.
+func (m *mount) lend(f *file) error {
+	if f.data == nil {
+		if err := m.openData(f, unix.O_RDONLY); err != nil {
+			return err
+		}
+	}
+	if f.lent != nil {
+		f.lent.Reset(lendTime)
+		return nil
+	}
+	f.lent = time.AfterFunc(lendTime, func() {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		f.endLoan()
+	})
+	return nil
+}
+
+func (f *file) endLoan() {
+	if f.lent != nil {
+		f.lent.Stop()
+		f.lent = nil
+		f.closeIfIdle()
+	}
+}
+
+// dispose releases what a file holds when the kernel has forgotten it.
+func (m *mount) dispose(f *file) {
+	f.endLoan()
+	m.unwatch(f)
+	m.leases.forget(&f.view)
+}
+
+// refer opens f for its metadata. The caller closes the handle.
+func (m *mount) refer(f *file) (*source.Handle, error) {
+	if open, ok := f.data.(*source.Handle); ok {
+		return open.Share(), nil
+	}
+	if m.src.Root == nil {
+		return nil, unix.ENOTSUP
+	}
+	return at(m, f, m.src.Root.Refer)
+}

@@ -1,0 +1,163 @@
+package fusefs
+
+import (
+	"errors"
+	"io/fs"
+
+	"github.com/hanwen/go-fuse/v2/fuse"
+	"golang.org/x/sys/unix"
+
+	"github.com/utf8fs/utf8fs/fusefs/source"
+	"github.com/utf8fs/utf8fs/records"
+)
+
+// resolve finds both names of an entry. Either may be asked for, since git
+// passes stored names on to other programs.
+func (m *mount) resolve(dir *file, name string) link {
+	if source.ASCII(name) {
+		return link{dir, name, name}
+	}
+	path, _ := m.pathOf(dir)
+	names := m.src.Names(path)
+	if stored := names.Stored(name); stored != name {
+		return link{dir, stored, name}
+	}
+	return link{dir, name, names.View(name)}
+}
+
+// child returns the file at l, locked and refreshed.
+func (m *mount) child(l link) (*file, error) {
+	for {
+		f, known := m.childAt(l), true
+		if f == nil {
+			info, err := via(m, l, m.src.Stat)
+			if errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.ELOOP) {
+				err = errStale // a folder on the way is one no longer
+			}
+			if err != nil {
+				return nil, err
+			}
+			f, known = m.insert(l, info, false), false
+		}
+		f.mu.Lock()
+		if !known {
+			m.watch(f)
+		}
+		err := m.refresh(f)
+		if err == nil && m.confirm(f, l) {
+			return f, nil
+		}
+		f.mu.Unlock()
+		if err != nil && !errors.Is(err, errStale) {
+			return nil, err
+		}
+	}
+}
+
+// confirm reports whether f is still at l. refresh checks only a file's first name.
+func (m *mount) confirm(f *file, l link) bool {
+	if m.childAt(l) != f {
+		return false
+	}
+	if first, _ := m.linkOf(f); first.dir == l.dir && first.stored == l.stored {
+		return true
+	}
+	info, err := via(m, l, m.src.Stat)
+	if err != nil || info.ID != f.info.ID {
+		m.lose(f, l)
+		return false
+	}
+	return true
+}
+
+// insert enters the file that is at l into the tree, as a further name if it is
+// known. Only a file that was just made takes the place of a known one.
+func (m *mount) insert(l link, info source.Info, made bool) *file {
+	m.tree.Lock()
+	defer m.tree.Unlock()
+	if f := l.dir.children[l.stored]; f != nil && !made {
+		return f
+	}
+	f := m.linked[info.ID]
+	if f == nil || made {
+		f = m.newFile(info)
+	}
+	if info.Links > 1 && !info.IsDir() {
+		m.linked[info.ID], f.linkedAs = f, info.ID
+	}
+	m.addLink(f, l)
+	return f
+}
+
+func (m *mount) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, out *fuse.EntryOut) fuse.Status {
+	parent := m.node(in.NodeId)
+	if records.RepositoryName(name) {
+		m.identify(in.Pid)
+	}
+	if source.IsTemp(name) {
+		return fuse.ENOENT
+	}
+	l := m.resolve(parent.file, name)
+	for {
+		f, err := m.child(l)
+		// On a writable mount a new file must show at the next open, which a cached miss would not allow.
+		if errors.Is(err, fs.ErrNotExist) && m.options.ReadOnly && !records.RepositoryName(name) && !parent.raw && source.ASCII(name) && m.noteMiss(l) {
+			out.SetEntryTimeout(m.entryTimeout(l.dir))
+			return fuse.OK
+		}
+		if err != nil {
+			return statusOf(err)
+		}
+		if !f.staged() {
+			_ = m.measure(f) // the error comes when it is opened
+		}
+		ok := m.enter(m.nodeFor(f, in.Pid, parent.raw || name != l.view), parent, l, name, out)
+		f.mu.Unlock()
+		if ok {
+			return fuse.OK
+		}
+	}
+}
+
+// nodeFor picks the caller's node. A folder needs a second one under its stored
+// name, as the kernel allows it only one name.
+func (m *mount) nodeFor(f *file, pid uint32, byStoredName bool) *node {
+	if f.isDir() && byStoredName {
+		return m.rawNode(f)
+	}
+	if f.twoFaced() || f.raw != nil && len(f.raw.handles) > 0 && f.isRegular() {
+		who := m.identify(pid)
+		if m.noteSandbox(f, who); who.raw && !m.freezeIfBound(f, who.pid) {
+			return m.rawNode(f)
+		}
+	}
+	return &f.view
+}
+
+// rawNode returns a new node if the old one is open on an inode that a save has replaced.
+func (m *mount) rawNode(f *file) *node {
+	if n := f.raw; n == nil || len(n.handles) > 0 && f.isRegular() && n.handles[0].id != f.info.ID {
+		f.raw = &node{id: m.lastID.Add(1), file: f, raw: true}
+	}
+	return f.raw
+}
+
+// enter answers with n for the name at l. It fails if the file has left l meanwhile.
+func (m *mount) enter(n, parent *node, l link, name string, out *fuse.EntryOut) bool {
+	if !m.hold(n, l) {
+		return false
+	}
+	attr := m.describe(n, &out.Attr)
+	out.NodeId = n.id
+	out.SetAttrTimeout(attr)
+	switch {
+	case n.raw || parent.raw || name != l.view:
+		// Every use must ask, as the next caller may need the other node.
+	case m.noOpen && records.RepositoryName(name):
+		// This lookup is the only sign that a git has started.
+	case attr == 0 && !m.leases.canAnswerAside && n.file.twoFaced():
+	default:
+		out.SetEntryTimeout(m.entryTimeout(parent.file))
+	}
+	return true
+}

@@ -1,0 +1,299 @@
+package fusefs
+
+import (
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/hanwen/go-fuse/v2/fuse"
+	"golang.org/x/sys/unix"
+
+	"github.com/utf8fs/utf8fs/fusefs/source"
+	"github.com/utf8fs/utf8fs/records"
+)
+
+// pushLimit is the size up to which a file's pages are sent along with its first open.
+const pushLimit = 128 << 10
+
+func wantsWrite(flags uint32) bool {
+	return flags&unix.O_ACCMODE != unix.O_RDONLY || flags&unix.O_TRUNC != 0
+}
+
+func (m *mount) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
+	if m.noOpen {
+		return fuse.ENOSYS // the kernel will not ask again
+	}
+	n, who := m.node(in.NodeId), m.identify(in.Pid)
+	f := n.file
+	if wantsWrite(in.Flags) && !who.raw {
+		f.awaitRawReaders()
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	h, err := m.open(n, who, in.Flags)
+	if err == nil && in.Flags&unix.O_TRUNC != 0 {
+		m.dropPrivileges(f, in.Mode&fuse.OPEN_KILL_SUIDGID != 0)
+		if err = m.truncate(h, 0); err != nil {
+			m.release(h)
+		}
+	}
+	if err != nil {
+		return statusOf(err)
+	}
+	m.opened(h, out)
+	return fuse.OK
+}
+
+// awaitRawReaders gives git a moment to finish with an ASCII file, which it
+// reads through the view node, before the file can turn into other text.
+func (f *file) awaitRawReaders() {
+	for range 1000 {
+		f.mu.RLock()
+		shared := f.record != nil && f.record.ASCII() &&
+			slices.ContainsFunc(f.view.handles, func(h *handle) bool { return h.opener.raw })
+		f.mu.RUnlock()
+		if !shared {
+			return
+		}
+		time.Sleep(time.Millisecond)
+	}
+}
+
+// open makes a handle, having checked the file against the source.
+func (m *mount) open(n *node, who *caller, flags uint32) (*handle, error) {
+	f := n.file
+	h := newHandle(n, who, flags)
+	access := unix.O_RDONLY
+	if h.writes {
+		access = unix.O_RDWR
+	}
+	var err error
+	if n.raw {
+		err = m.openRaw(h, int(flags&unix.O_ACCMODE))
+	} else if err = m.openView(h, access, flags); err != nil {
+		f.closeIfIdle()
+	}
+	if err != nil {
+		return nil, err
+	}
+	m.attach(h)
+	return h, nil
+}
+
+func (m *mount) attach(h *handle) {
+	n, f := h.node, h.node.file
+	n.handles, h.behind = append(n.handles, h), f.behind
+	switch {
+	case !h.writes:
+		return
+	case n.raw:
+		f.rawWriters++
+	default:
+		f.writers++
+	}
+	m.withdraw(f)
+}
+
+func (m *mount) openView(h *handle, access int, flags uint32) error {
+	f, who := h.node.file, h.opener
+	err := m.openData(f, access)
+	if errors.Is(err, unix.EACCES) && flags&unix.O_ACCMODE == unix.O_WRONLY {
+		// What cannot be read cannot be converted.
+		if err = m.openData(f, unix.O_WRONLY); err == nil {
+			h.direct = true
+		}
+		return err
+	}
+	if err == nil && !f.staged() {
+		err = m.reportUnreadable(f, m.measure(f))
+	}
+	if err != nil {
+		return err
+	}
+	m.thaw(f, who.pid)
+	switch {
+	case who.raw && f.twoFaced() && who.first && who.command == "diff":
+		return m.refuseLateGit(f, who)
+	case who.raw && f.twoFaced() && !m.freezeIfBound(f, who.pid):
+		return errStale
+	case f.frozen && h.writes && !who.raw:
+		return m.refuseFrozen(f, who)
+	}
+	h.direct = who.raw
+	return nil
+}
+
+// openData opens f in the source, which checks the permission, and refreshes it from there.
+func (m *mount) openData(f *file, access int) error {
+	for tries := 0; ; tries++ {
+		opened, err := m.openStored(f, access)
+		if err == nil {
+			var info source.Info
+			if info, err = opened.Stat(); err == nil && (info.ID == f.info.ID || m.canAdopt(f, &info)) {
+				m.observe(f, info, false)
+				f.keep(opened, access)
+				return nil
+			}
+			_ = opened.Close()
+			err = errStale
+		}
+		if !errors.Is(err, errStale) || tries > 2 {
+			return err
+		}
+		// Another of its names may still be right.
+		if err := m.refresh(f); err != nil || f.lost {
+			return errStale
+		}
+	}
+}
+
+// keep takes over a descriptor unless the file has one that is as good.
+func (f *file) keep(opened source.File, access int) {
+	rw, _ := opened.(*source.Handle)
+	switch {
+	case access != unix.O_RDONLY && f.rw == nil:
+		f.use(opened, rw)
+	case f.data == nil:
+		f.use(opened, nil)
+	default:
+		_ = opened.Close()
+	}
+}
+
+// openStored opens f by its name, or through its descriptor if it has none.
+func (m *mount) openStored(f *file, access int) (source.File, error) {
+	if m.src.Root == nil {
+		return at(m, f, m.src.Open)
+	}
+	var opened *source.Handle
+	var err error
+	if _, named := m.linkOf(f); named || f.lost {
+		opened, err = at(m, f, func(path string) (*source.Handle, error) { return m.src.Root.OpenFile(path, access) })
+	} else if held, ok := f.data.(*source.Handle); ok {
+		opened, err = held.Reopen(access)
+	} else {
+		err = errStale
+	}
+	if err != nil {
+		return nil, err
+	}
+	return opened, nil
+}
+
+// openRaw keeps all of a raw node's handles on one inode, since they share its pages.
+func (m *mount) openRaw(h *handle, access int) (err error) {
+	n, f := h.node, h.node.file
+	if h.writes && access == unix.O_RDONLY {
+		access = unix.O_RDWR
+	}
+	if len(n.handles) > 0 && !h.writes {
+		if held, ok := n.handles[0].own.(*source.Handle); ok && n.handles[0].id != f.info.ID {
+			h.own, h.id = held.Share(), n.handles[0].id
+			return nil
+		}
+	}
+	if err := m.refresh(f); err != nil {
+		return err
+	}
+	if h.own, err = m.openStored(f, access); err != nil {
+		return err
+	}
+	if h.id = f.info.ID; len(n.handles) > 0 && n.handles[0].id != h.id {
+		return errors.Join(errStale, h.own.Close())
+	}
+	if n.told != f.info.Size {
+		m.notifier.dropAttributes(n.id)
+	}
+	return nil
+}
+
+// opened registers a handle and tells the kernel how to treat it.
+func (m *mount) opened(h *handle, out *fuse.OpenOut) {
+	n, f := h.node, h.node.file
+	if !h.writes {
+		out.OpenFlags |= fuse.FOPEN_NOFLUSH
+		m.startReading(h)
+	}
+	if !h.paged {
+		out.OpenFlags |= fuse.FOPEN_DIRECT_IO
+	}
+	if !h.paged && len(n.handles) == 1 {
+		n.paged = 0 // this open empties the page cache
+	} else if !n.raw {
+		if n.paged == f.epoch || n.paged == 0 && m.push(h) {
+			out.OpenFlags |= fuse.FOPEN_KEEP_CACHE
+		}
+		// A change within the same tick of the source's clock would go unseen.
+		if n.paged = f.epoch; f.info.Recent() {
+			f.epoch++
+		}
+	}
+	out.Fh = m.handles.add(h)
+}
+
+// push fills the page cache of a small file that was never open, which saves
+// the READ. With no other handle, no request can hold one of its pages.
+func (m *mount) push(h *handle) bool {
+	n, f := h.node, h.node.file
+	size := f.size()
+	if h.writes || len(n.handles) > 1 || size == 0 || size > pushLimit || size != n.told {
+		return false
+	}
+	buf := pushBuffers.Get().(*[pushLimit]byte) //nolint:forcetypeassert,errcheck // the pool's only type
+	defer pushBuffers.Put(buf)
+	got, err := f.readView(buf[:size], 0)
+	return err == nil && int64(got) == size && m.notifier.kernel.InodeNotifyStoreCache(n.id, 0, buf[:size]).Ok()
+}
+
+var pushBuffers = sync.Pool{New: func() any { return new([pushLimit]byte) }}
+
+// reportUnreadable logs why a file cannot be read, where errno does not say.
+func (m *mount) reportUnreadable(f *file, err error) error {
+	if _, isErrno := errors.AsType[unix.Errno](err); err != nil && !isErrno {
+		path, _ := m.pathOf(f)
+		if last, _ := m.refusals.Get(path); last != err.Error() {
+			m.refusals.Add(path, err.Error())
+			m.notice(records.Unreadable, path, err.Error())
+		}
+	}
+	return err
+}
+
+func (m *mount) Release(_ <-chan struct{}, in *fuse.ReleaseIn) {
+	h := m.handles.get(in.Fh)
+	if h == nil {
+		return
+	}
+	f := h.node.file
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if h.writes {
+		_ = m.flush(h, 0, func() bool { return true }) // it is logged; there is nobody left to tell
+	}
+	m.stopReading(h)
+	m.release(h)
+	m.handles.remove(in.Fh)
+}
+
+func (m *mount) release(h *handle) {
+	n, f := h.node, h.node.file
+	n.handles = slices.DeleteFunc(n.handles, func(other *handle) bool { return other == h })
+	f.unlock(func(_ lockOwner, lock *heldLock) bool { return lock.via == h })
+	switch {
+	case n.raw && h.writes:
+		_ = m.refresh(f) // while its writes still count as the mount's own
+		f.rawWriters--
+	case h.writes:
+		if f.writers--; f.writers == 0 {
+			f.direct = nil
+		}
+		if st := f.stage; st != nil && st.leave(h) {
+			m.endStage(f)
+		}
+	}
+	if h.own != nil {
+		_ = h.own.Close()
+	}
+	f.closeIfIdle()
+}

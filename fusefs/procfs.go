@@ -1,0 +1,120 @@
+package fusefs
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+func procPath(pid uint32, name string) string {
+	return "/proc/" + strconv.FormatUint(uint64(pid), 10) + "/" + name
+}
+
+// linkTarget reads a link in /proc. Unlike stat, that never calls back into the mount.
+func linkTarget(link string) (string, error) {
+	var buf [unix.PathMax]byte
+	n, err := unix.Readlink(link, buf[:])
+	if err != nil {
+		return "", err
+	}
+	return strings.TrimSuffix(string(buf[:n]), " (deleted)"), nil
+}
+
+// executableOf returns "" for a process that has ended or is not visible.
+func executableOf(pid uint32) string {
+	executable, err := linkTarget(procPath(pid, "exe"))
+	if errors.Is(err, fs.ErrPermission) {
+		return commandName(pid) // another user's
+	}
+	return executable
+}
+
+// commandName is the name that the process was started by, a script's too.
+func commandName(pid uint32) string {
+	name, _ := os.ReadFile(procPath(pid, "comm"))
+	return strings.TrimSuffix(string(name), "\n")
+}
+
+func argumentsOf(pid uint32) []string {
+	args, _ := os.ReadFile(procPath(pid, "cmdline"))
+	return strings.Split(strings.TrimSuffix(string(args), "\x00"), "\x00")
+}
+
+func parsePID(text string) uint32 {
+	pid, _ := strconv.ParseUint(text, 10, 32)
+	return uint32(pid)
+}
+
+func parentOf(pid uint32) uint32 {
+	status, _ := os.ReadFile(procPath(pid, "status"))
+	_, rest, _ := strings.Cut(string(status), "\nPPid:\t")
+	parent, _, _ := strings.Cut(rest, "\n")
+	return parsePID(parent)
+}
+
+// namesIn lists a folder of /proc.
+func namesIn(dir string) ([]string, error) {
+	f, err := os.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return f.Readdirnames(0)
+}
+
+// hasNamed reports whether one of the descriptors is a file with this name. The
+// name alone counts, since a sandbox may see the mount elsewhere.
+func hasNamed(pid uint32, name string, descriptors ...string) bool {
+	for _, fd := range descriptors {
+		if target, err := linkTarget(procPath(pid, "fd/"+fd)); err == nil && path.Base(target) == name {
+			return true
+		}
+	}
+	return false
+}
+
+// hasStream reports whether f is the process's standard input or output, which its shell opened.
+func (m *mount) hasStream(pid uint32, f *file) bool {
+	l, ok := m.linkOf(f)
+	return ok && hasNamed(pid, l.view, "0", "1", "2")
+}
+
+// mayHold reports whether the process or a descendant may have a file of this
+// name open. It gives up, and says yes, after budget processes.
+func mayHold(pid uint32, name string, budget *int) bool {
+	if *budget--; pid == 0 || *budget < 0 || hasNamed(pid, name, "1") {
+		return true
+	}
+	descriptors, err := namesIn(procPath(pid, "fd"))
+	if err != nil {
+		// A process that is exiting shows as another user's.
+		return executableOf(pid) != ""
+	}
+	if hasNamed(pid, name, descriptors...) {
+		return true
+	}
+	lists, _ := filepath.Glob(procPath(pid, "task/*/children"))
+	for _, list := range lists {
+		children, _ := os.ReadFile(list)
+		for child := range strings.FieldsSeq(string(children)) {
+			if mayHold(parsePID(child), name, budget) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// isLastClose reports whether nobody seems to hold h any more. FLUSH comes for
+// every close, and the RELEASE that follows the last comes too late to fail it.
+func (m *mount) isLastClose(h *handle, closer uint32) bool {
+	l, ok := m.linkOf(h.node.file)
+	budget := 32
+	return ok && !mayHold(h.opener.pid, l.view, &budget) && (closer == h.opener.pid || !mayHold(closer, l.view, &budget))
+}

@@ -1,0 +1,159 @@
+package fusefs
+
+import (
+	"errors"
+	"io"
+	"os"
+
+	"github.com/hanwen/go-fuse/v2/fuse"
+	"golang.org/x/sys/unix"
+
+	"github.com/utf8fs/utf8fs/fusefs/source"
+	"github.com/utf8fs/utf8fs/records"
+)
+
+// readTries bounds the attempts to read a file that keeps changing behind the mount.
+const readTries = 5
+
+func readStored(data io.ReaderAt, p []byte, off int64) (int, error) {
+	n, err := data.ReadAt(p, off)
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return n, err
+}
+
+// readView needs f's mu, for reading at least, and its data and record.
+func (f *file) readView(p []byte, off int64) (int, error) {
+	switch {
+	case f.staged():
+		return f.stage.readAt(f, p, off)
+	case f.frozen:
+		return readStored(f.data, p, off)
+	}
+	return f.record.ReadAt(f.data, p, off)
+}
+
+// isCurrent reports whether f can be read as it was last measured.
+func (f *file) isCurrent() bool {
+	if f.staged() {
+		return true
+	}
+	if f.data == nil || f.record == nil {
+		return false
+	}
+	info, err := f.data.Stat()
+	return err == nil && info.Version == f.record.Version
+}
+
+func (m *mount) Read(_ <-chan struct{}, in *fuse.ReadIn, buf []byte) (fuse.ReadResult, fuse.Status) {
+	n, off := m.node(in.NodeId), int64(in.Offset)
+	f, h := n.file, m.handles.get(in.Fh)
+	if h != nil && n.raw {
+		got, err := readStored(h.own, buf, off)
+		return fuse.ReadResultData(buf[:got]), statusOf(err)
+	}
+	if !n.raw {
+		f.mu.RLock()
+		if want := min(int64(len(buf)), n.told-off); f.isCurrent() {
+			if got, err := f.readView(buf, off); err == nil && int64(got) >= want && (h != nil || f.renew(n, off+int64(got))) {
+				f.mu.RUnlock()
+				return fuse.ReadResultData(buf[:got]), fuse.OK
+			}
+		}
+		f.mu.RUnlock()
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	got, err := m.readAnew(n, h, buf, off)
+	if err == nil && (h == nil || h.paged) && in.Flags&directIO == 0 && int64(got) < min(int64(len(buf)), n.told-off) && m.readsShort(n, len(buf)) {
+		err = unix.EAGAIN
+	}
+	if h == nil && off+int64(got) >= n.told {
+		f.endLoan()
+	}
+	return fuse.ReadResultData(buf[:got]), statusOf(err)
+}
+
+// renew extends the loan of a file that is being read, and reports whether there is more to read.
+func (f *file) renew(n *node, reached int64) bool {
+	return reached < n.told && f.lent != nil && f.lent.Reset(lendTime)
+}
+
+// readAnew measures the file first.
+func (m *mount) readAnew(n *node, h *handle, buf []byte, off int64) (got int, err error) {
+	f := n.file
+	if h == nil {
+		if err := m.lend(f); err != nil {
+			return 0, m.reportUnreadable(f, err)
+		}
+	}
+	if n.raw {
+		return readStored(f.data, buf, off)
+	}
+	for range readTries {
+		if !f.isCurrent() {
+			if err = m.refresh(f); err == nil {
+				err = m.measure(f)
+			}
+		}
+		if err == nil {
+			got, err = f.readView(buf, off)
+		}
+		if !errors.Is(err, records.ErrChanged) || f.staged() {
+			break
+		}
+		m.src.Forms.Discard(f.info.ID)
+		m.changed(f)
+		f.record, err = nil, nil
+	}
+	if err == nil && f.record == nil && !f.staged() {
+		err = records.ErrChanged
+	}
+	return got, m.reportUnreadable(f, err)
+}
+
+// readsShort reports whether to fail a read that ends before the size which the
+// kernel knows. The kernel takes a short read for the new end of the file, unless
+// a notification overtook it: then it pads the page with zeros. Failing
+// read-ahead, or a first attempt, makes it ask again.
+func (m *mount) readsShort(n *node, size int) bool {
+	if n.leased {
+		n.leased = false
+		m.notifier.dropAttributes(n.id)
+	}
+	if size > os.Getpagesize() {
+		return true
+	}
+	n.retried = !n.retried
+	return n.retried
+}
+
+func (m *mount) Lseek(_ <-chan struct{}, in *fuse.LseekIn, out *fuse.LseekOut) fuse.Status {
+	n, h := m.node(in.NodeId), m.handles.get(in.Fh)
+	f := n.file
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if err := m.look(f); err != nil {
+		return statusOf(err)
+	}
+	data, size := f.data, f.size()
+	if n.raw {
+		if size = f.info.Size; h != nil {
+			data = h.own
+		}
+	}
+	if stored, ok := data.(*source.Handle); ok && (n.raw || !f.twoFaced()) {
+		off, err := stored.Seek(int64(in.Offset), int(in.Whence))
+		out.Offset = uint64(off)
+		return statusOf(err)
+	}
+	// Text has no holes.
+	if in.Offset >= uint64(size) {
+		return fuse.Status(unix.ENXIO)
+	}
+	if out.Offset = in.Offset; in.Whence == unix.SEEK_HOLE {
+		out.Offset = uint64(size)
+	}
+	return fuse.OK
+}

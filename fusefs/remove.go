@@ -1,0 +1,56 @@
+package fusefs
+
+import (
+	"github.com/hanwen/go-fuse/v2/fuse"
+
+	"github.com/utf8fs/utf8fs/fusefs/source"
+	"github.com/utf8fs/utf8fs/records"
+)
+
+func (m *mount) Unlink(_ <-chan struct{}, in *fuse.InHeader, name string) fuse.Status {
+	return statusOf(m.remove(in, name, (*source.Place).Unlink))
+}
+
+func (m *mount) Rmdir(_ <-chan struct{}, in *fuse.InHeader, name string) fuse.Status {
+	return statusOf(m.remove(in, name, (*source.Place).Rmdir))
+}
+
+func (m *mount) remove(in *fuse.InHeader, name string, remove func(*source.Place) error) error {
+	parent, who := m.node(in.NodeId), m.identify(in.Pid)
+	l := m.resolve(parent.file, name)
+	f, err := m.child(l)
+	if err != nil {
+		return err
+	}
+	defer f.mu.Unlock()
+	place, err := via(m, l, m.src.Root.Locate)
+	if err != nil {
+		return err
+	}
+	defer place.Close()
+	var g *ghost
+	if !who.raw || who.applies() {
+		if g = m.haunt(f, who.raw); g != nil {
+			g.path = place.Path
+		}
+	}
+	if err := m.src.Changing(place, "", func() error { return remove(place) }); err != nil {
+		g.release()
+		return err
+	}
+	m.tree.Lock()
+	m.removeLink(l)
+	m.tree.Unlock()
+	if who.raw {
+		m.noteApplied(who, g)
+	} else {
+		m.ghosts.add(g)
+	}
+	if f.isRegular() && f.info.Links == 1 && !records.InRepository(place.Path) {
+		m.temps.Remove(f.info.ID)
+		_ = m.src.Forms.Removed(place.Path) // left over, it matches only the same content
+	}
+	m.unnamed(f)
+	m.tellOtherName(parent, l, name)
+	return nil
+}

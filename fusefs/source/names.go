@@ -1,0 +1,237 @@
+package source
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/utf8fs/utf8fs/codec"
+	"github.com/utf8fs/utf8fs/codec/detect"
+	"github.com/utf8fs/utf8fs/codec/names"
+	"github.com/utf8fs/utf8fs/records"
+)
+
+const (
+	cachedNames = 4096
+	// nameFolders bounds the folders whose names are asked about another's.
+	nameFolders = 24
+)
+
+// Names maps the names of one folder between the source and the view. A nil
+// Names changes no name.
+type Names struct {
+	folder     *names.Folder
+	generation uint64
+
+	mu       sync.Mutex
+	version  records.Version
+	nonASCII bool
+	// added holds the names made through the view since the folder was listed.
+	added, addedViews map[string]string
+}
+
+// ASCII reports whether a name is the same in every encoding.
+func ASCII(name string) bool {
+	return !strings.ContainsFunc(name, func(r rune) bool { return r >= utf8.RuneSelf })
+}
+
+// View returns the name under which an entry shows.
+func (n *Names) View(stored string) string {
+	if n == nil || ASCII(stored) {
+		return stored
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if view, ok := n.addedViews[stored]; ok {
+		return view
+	}
+	return n.folder.View(stored)
+}
+
+// Stored returns the stored name for one in the view; other names stand for themselves.
+func (n *Names) Stored(view string) string {
+	if n == nil {
+		return view
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if stored, ok := n.added[view]; ok {
+		return stored
+	}
+	if stored, ok := n.folder.Stored(view); ok {
+		return stored
+	}
+	return view
+}
+
+// Names returns the names of the folder at dir. It is nil where names are never decoded.
+func (s *Source) Names(dir string) *Names {
+	if s.Root == nil || records.InRepository(dir) {
+		return nil
+	}
+	info, err := s.Stat(dir)
+	if err != nil {
+		return nil
+	}
+	old, _ := s.names.Get(info.ID)
+	generation := s.Forms.Generation()
+	if old != nil && old.generation != generation {
+		old = nil
+	}
+	if old != nil && old.matches(info.Version) {
+		return old
+	}
+	n, stored := &Names{generation: generation, version: info.Version}, s.nonASCIINames(dir)
+	n.nonASCII = len(stored) > 0
+	switch {
+	case old != nil && old.folder != nil: // names must not change as others come and go
+		n.folder = names.NewFolder(stored, old.folder.Encoding())
+	case slices.ContainsFunc(stored, names.Legacy):
+		n.folder = names.NewFolder(stored, s.detectNames(dir, stored))
+	case n.nonASCII && old != nil && len(old.added) > 0:
+		n.added, n.addedViews = old.added, old.addedViews
+	}
+	s.names.Add(info.ID, n)
+	return n
+}
+
+func (n *Names) matches(v records.Version) bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.version == v
+}
+
+func (s *Source) nonASCIINames(dir string) (list []string) {
+	entries, _ := s.List(dir) // what cannot be listed has no names to decode
+	for _, e := range entries {
+		if !ASCII(e.Name) {
+			list = append(list, e.Name)
+		}
+	}
+	return list
+}
+
+// detectNames lets the names around a folder, and then its files, speak where its own names do not.
+func (s *Source) detectNames(dir string, stored []string) *codec.Encoding {
+	hints := s.Forms.NameHints(dir)
+	files := hints.Neighbours
+	hints.Neighbours = func() (near []detect.Neighbour) {
+		for _, other := range s.foldersAround(dir) {
+			if legacy := slices.DeleteFunc(s.nonASCIINames(other), utf8.ValidString); len(legacy) > 0 {
+				near = append(near, detect.Neighbour{Evidence: detect.Examine([]byte(strings.Join(legacy, "\n")))})
+			}
+		}
+		return append(near, slices.DeleteFunc(files(), func(n detect.Neighbour) bool { return n.Evidence.ValidUTF8() })...)
+	}
+	return names.Detect(stored, hints)
+}
+
+func (s *Source) foldersAround(dir string) (around []string) {
+	for up := dir; len(around) < nameFolders; up = path.Dir(up) {
+		if up != dir {
+			around = append(around, up)
+		}
+		entries, _ := s.List(up)
+		for _, e := range entries {
+			sub := path.Join(up, e.Name)
+			if goType(e.Type).IsDir() && !records.Foreign(e.Name) && sub != dir && len(around) < nameFolders && !slices.Contains(around, sub) {
+				around = append(around, sub)
+			}
+		}
+		if up == "." {
+			break
+		}
+	}
+	return around
+}
+
+// NewName returns how a name that is not in dir yet is stored: like the names
+// of the nearest folder that has any beyond ASCII.
+func (s *Source) NewName(dir, view string) (string, error) {
+	if ASCII(view) || names.Legacy(view) {
+		return view, nil
+	}
+	for ; !records.Foreign(path.Base(dir)) || dir == "."; dir = path.Dir(dir) {
+		n := s.Names(dir)
+		if n == nil {
+			break
+		}
+		if enc := n.folder.Encoding(); n.folder.MostlyLegacy() && enc != codec.ASCII {
+			stored, err := enc.Encode([]byte(view))
+			return string(stored), err
+		}
+		if n.nonASCII || dir == "." {
+			break
+		}
+	}
+	return view, nil
+}
+
+// Changing runs a change to the entries of dir that adds the given name, or none
+// if it is "". It spares [Source.Names] listing the folder again, which would
+// make filling a folder quadratic.
+func (s *Source) Changing(at *Place, view string, change func() error) error {
+	if s.names.Len() == 0 {
+		return change()
+	}
+	before, _ := at.dir.Stat()
+	err := change()
+	n, ok := s.names.Peek(before.ID)
+	if err != nil || !ok || names.Legacy(view) || !n.matches(before.Version) {
+		return err
+	}
+	// Once an entry is gone, one that shared its name may show differently.
+	if view == "" && n.folder != nil && !ASCII(at.name) && n.View(at.name) == at.name {
+		return nil
+	}
+	after, _ := at.dir.Stat()
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.version = after.Version; view != "" && view != at.name {
+		if n.added == nil {
+			n.added, n.addedViews = map[string]string{}, map[string]string{}
+		}
+		n.added[view], n.addedViews[at.name] = at.name, view
+	}
+	return nil
+}
+
+// ViewTarget returns the target of a symbolic link in dir as the view spells it.
+func (s *Source) ViewTarget(dir, target string) string {
+	return s.mapTarget(dir, target, func(n *Names, name string) (string, string) {
+		view := n.View(name)
+		if names.Legacy(view) { // there is no such entry
+			view = names.Decode(name, s.detectNames(dir, append(s.nonASCIINames(dir), strings.Split(target, "/")...)))
+		}
+		return view, name
+	})
+}
+
+// StoredTarget returns what to store for a symbolic link in dir to a path in the view.
+func (s *Source) StoredTarget(dir, target string) string {
+	return s.mapTarget(dir, target, func(n *Names, name string) (string, string) {
+		stored := n.Stored(name)
+		return stored, stored
+	})
+}
+
+// mapTarget follows target from dir, replacing each name by the first result of
+// change; the second is its stored name. A target that leaves the source stays
+// as it is, or it would no longer lead anywhere.
+func (s *Source) mapTarget(dir, target string, change func(*Names, string) (string, string)) string {
+	if s.Root == nil || ASCII(target) || path.IsAbs(target) || records.InRepository(dir) {
+		return target
+	}
+	parts := strings.Split(target, "/")
+	for i, name := range parts {
+		if !ASCII(name) {
+			parts[i], name = change(s.Names(dir), name)
+		}
+		if dir = path.Join(dir, name); dir == ".." {
+			return target
+		}
+	}
+	return strings.Join(parts, "/")
+}

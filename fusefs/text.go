@@ -1,0 +1,45 @@
+package fusefs
+
+import (
+	"bytes"
+	"encoding/binary"
+	"unicode/utf8"
+)
+
+var byteOrderMark = []byte("\uFEFF")
+
+func isASCII(p []byte) bool {
+	const high = 0x8080808080808080
+	for ; len(p) >= 16; p = p[16:] {
+		if (binary.NativeEndian.Uint64(p)|binary.NativeEndian.Uint64(p[8:]))&high != 0 {
+			return false
+		}
+	}
+	return !bytes.ContainsFunc(p, func(r rune) bool { return r >= utf8.RuneSelf })
+}
+
+// isText reports whether p is UTF-8 with no NUL.
+func isText(p []byte) bool { return bytes.IndexByte(p, 0) < 0 && utf8.Valid(p) }
+
+func hasCR(p []byte) bool { return bytes.IndexByte(p, '\r') >= 0 }
+
+// whole returns p without the start of a character that its end cuts off.
+func whole(p []byte) []byte {
+	for i := len(p) - 1; i >= max(0, len(p)-utf8.UTFMax+1); i-- {
+		if utf8.RuneStart(p[i]) {
+			if !utf8.FullRune(p[i:]) {
+				return p[:i]
+			}
+			break
+		}
+	}
+	return p
+}
+
+// restOfCharacter counts the bytes at p's start that end a character begun before it.
+func restOfCharacter(p []byte) (n int) {
+	for n < min(len(p), utf8.UTFMax-1) && !utf8.RuneStart(p[n]) {
+		n++
+	}
+	return n
+}

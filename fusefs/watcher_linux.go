@@ -1,0 +1,162 @@
+package fusefs
+
+import (
+	"bytes"
+	"encoding/binary"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/utf8fs/utf8fs/fusefs/source"
+)
+
+// watchPause lets events gather, so that a busy source costs few wake-ups.
+const watchPause = 10 * time.Millisecond
+
+// watcher reports changes in the source's folders.
+type watcher struct {
+	events *os.File // nil if inotify is not to be had
+	fd     int
+
+	// reading is held from reading events until they are handled.
+	reading sync.Mutex
+	handle  func([]change)
+
+	mu      sync.RWMutex
+	room    int
+	folders map[int32][]*file
+	ids     map[*file]int32
+}
+
+func newWatcher() *watcher {
+	w := &watcher{folders: map[int32][]*file{}, ids: map[*file]int32{}}
+	fd, err := unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC)
+	if err != nil {
+		return w
+	}
+	w.events, w.fd = os.NewFile(uintptr(fd), "inotify"), fd
+	// The user's editors need watches too.
+	limit, _ := os.ReadFile("/proc/sys/fs/inotify/max_user_watches")
+	w.room, _ = strconv.Atoi(strings.TrimSpace(string(limit)))
+	w.room /= 2
+	return w
+}
+
+func (w *watcher) close() error {
+	w.mu.Lock()
+	w.room = 0
+	w.mu.Unlock()
+	if w.events == nil {
+		return nil
+	}
+	return w.events.Close()
+}
+
+// isLocal reports whether every change to a file system passes through this kernel.
+func isLocal(dir *source.Handle) bool {
+	const zfs = 0x2fc12fc1
+	var st unix.Statfs_t
+	if unix.Fstatfs(dir.Fd(), &st) != nil {
+		return false
+	}
+	switch uint32(st.Type) {
+	case unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.TMPFS_MAGIC, unix.F2FS_SUPER_MAGIC,
+		unix.BCACHEFS_SUPER_MAGIC, unix.OVERLAYFS_SUPER_MAGIC, unix.SQUASHFS_MAGIC, unix.ISOFS_SUPER_MAGIC, zfs:
+		return true
+	}
+	return false
+}
+
+func (w *watcher) add(f *file, dir *source.Handle) {
+	const mask = unix.IN_MODIFY | unix.IN_ATTRIB | unix.IN_CLOSE_WRITE | unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVE | unix.IN_ONLYDIR
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if _, has := w.ids[f]; has || len(w.ids) >= w.room || !isLocal(dir) {
+		return
+	}
+	if id, err := unix.InotifyAddWatch(w.fd, "/proc/self/fd/"+strconv.Itoa(dir.Fd()), mask); err == nil {
+		w.ids[f], w.folders[int32(id)] = int32(id), append(w.folders[int32(id)], f)
+	}
+}
+
+func (w *watcher) remove(f *file) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	id, has := w.ids[f]
+	if !has {
+		return
+	}
+	delete(w.ids, f)
+	w.folders[id] = slices.DeleteFunc(w.folders[id], func(other *file) bool { return other == f })
+	if len(w.folders[id]) == 0 && w.room > 0 {
+		delete(w.folders, id)
+		_, _ = unix.InotifyRmWatch(w.fd, uint32(id)) // it may have ended with its folder
+	}
+}
+
+func (w *watcher) watches(f *file) bool {
+	w.mu.RLock()
+	defer w.mu.RUnlock()
+	_, has := w.ids[f]
+	return has
+}
+
+// start passes changes to handle until the watcher is closed.
+func (w *watcher) start(handle func([]change)) {
+	if w.handle = handle; w.events == nil {
+		return
+	}
+	conn, _ := w.events.SyscallConn() // fails only for a nil file
+	go func() {
+		for conn.Read(func(uintptr) bool { return w.catchUp() }) == nil {
+			time.Sleep(watchPause)
+		}
+	}()
+}
+
+// catchUp handles the events so far, and reports whether there were any.
+func (w *watcher) catchUp() bool {
+	w.reading.Lock()
+	defer w.reading.Unlock()
+	var changes []change
+	var buf [32 << 10]byte
+	for w.events != nil {
+		n, _ := unix.Read(w.fd, buf[:])
+		if n <= 0 {
+			break
+		}
+		changes = w.parse(changes, buf[:n])
+	}
+	if len(changes) > 0 {
+		w.handle(changes)
+	}
+	return len(changes) > 0
+}
+
+func (w *watcher) parse(changes []change, events []byte) []change {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for len(events) >= unix.SizeofInotifyEvent {
+		id, mask := int32(binary.NativeEndian.Uint32(events)), binary.NativeEndian.Uint32(events[4:])
+		end := unix.SizeofInotifyEvent + binary.NativeEndian.Uint32(events[12:])
+		name := string(bytes.TrimRight(events[unix.SizeofInotifyEvent:end], "\x00"))
+		if events = events[end:]; mask&unix.IN_Q_OVERFLOW != 0 {
+			changes = append(changes, change{})
+		}
+		for _, dir := range w.folders[id] {
+			changes = append(changes, change{dir: dir, name: name, added: mask&(unix.IN_CREATE|unix.IN_MOVED_TO) != 0})
+			if mask&unix.IN_IGNORED != 0 {
+				delete(w.ids, dir)
+			}
+		}
+		if mask&unix.IN_IGNORED != 0 {
+			delete(w.folders, id)
+		}
+	}
+	return changes
+}
