@@ -153,6 +153,9 @@ func (m *mount) statForRaw(n *node, who *caller, out *fuse.AttrOut) (answered bo
 // target returns a symbolic link's target, as stored or as the view shows it.
 func (m *mount) target(f *file, stored bool) (string, error) {
 	target, err := at(m, f, m.src.Readlink)
+	if err != nil && f.lastTarget != "" {
+		target, err = f.lastTarget, nil
+	}
 	if err != nil || stored {
 		return target, err
 	}

@@ -130,7 +130,7 @@ func (m *mount) Create(_ <-chan struct{}, in *fuse.CreateIn, name string, out *f
 		return statusOf(err)
 	}
 	f, open, err := m.add(l, in.Owner, func(place *source.Place) (*source.Handle, error) {
-		return place.Open(unix.O_RDWR|unix.O_CREAT|unix.O_EXCL, in.Mode&^unix.S_IFMT)
+		return place.Create(in.Mode &^ unix.S_IFMT)
 	})
 	if errors.Is(err, unix.EEXIST) && in.Flags&unix.O_EXCL == 0 {
 		err = errStale // it has just appeared behind the mount

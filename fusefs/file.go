@@ -34,6 +34,8 @@ type file struct {
 	behindAt int64
 	// lost marks a file whose last name went away behind the mount.
 	lost bool
+	// lastTarget is that of a symbolic link that was removed through the mount.
+	lastTarget string
 
 	// data is open while the view node is. It is rw if a handle may write.
 	data source.File
@@ -94,8 +96,8 @@ func (m *mount) refresh(f *file) error {
 		}
 		m.lose(f, l)
 	}
-	if f.isDir() && !f.lost {
-		f.info.Links = 0 // removed through the mount, but still open or someone's working folder
+	if !f.isRegular() && !f.lost {
+		f.info.Links = 0 // removed through the mount, but someone may still hold it
 		return nil
 	}
 	if f.data == nil {

@@ -49,11 +49,13 @@ func (m *mount) haunt(f *file, always bool) *ghost {
 	if !always && !g.record.Converted() && !g.record.ASCII() {
 		return g
 	}
-	open, err := at(m, f, m.src.Open)
-	if err != nil {
+	var err error
+	if held, ok := f.data.(*source.Handle); ok {
+		g.open = held.Share()
+	} else if g.open, err = at(m, f, m.src.Open); err != nil {
 		return nil
 	}
-	if g.open = open; g.info.Size <= ghostInMemory {
+	if g.info.Size <= ghostInMemory {
 		// A network file system would keep a deleted file that is open under another name.
 		_, err = g.stored()
 	}

@@ -28,6 +28,7 @@ func (m *mount) remove(in *fuse.InHeader, name string, remove func(*source.Place
 		return err
 	}
 	defer place.Close()
+	m.outlive(f, l)
 	var g *ghost
 	if !who.raw || who.applies() {
 		if g = m.haunt(f, who.raw); g != nil {

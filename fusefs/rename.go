@@ -92,9 +92,9 @@ func (m *mount) rename(f, old *file, from, to link, flags uint32, who *caller) e
 			g.release()
 			return err
 		}
-		if old != nil && !exchange && m.watcher.watches(to.dir) {
-			_ = m.lend(old) // for a program that has looked it up and not yet opened it
-		}
+	}
+	if old != nil && !exchange {
+		m.outlive(old, to)
 	}
 	err = m.src.Changing(here, "", func() error {
 		return m.src.Changing(there, to.view, func() error { return m.move(f, old, from, to, here, there, flags) })
@@ -140,6 +140,18 @@ func (m *mount) moved(f *file, from, to string) {
 	}
 	m.reobserve(f)
 	m.withdraw(f) // its form may depend on its path
+}
+
+// outlive keeps a file that is about to lose its name within reach of a program
+// that has looked it up and not yet opened it. A network file system would keep
+// an open file under another name, so there the program looks again.
+func (m *mount) outlive(f *file, l link) {
+	switch {
+	case f.kind == unix.S_IFLNK:
+		f.lastTarget, _ = m.target(f, true)
+	case f.isRegular() && m.watcher.watches(l.dir):
+		_ = m.lend(f) // what cannot be opened now could not be opened then
+	}
 }
 
 // unnamed takes in that a file has lost one of its names through the mount.

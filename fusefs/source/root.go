@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 )
@@ -15,6 +16,8 @@ import (
 // are bare errno values.
 type Root struct {
 	dir *Handle
+	// foreign is set once a file has turned out to be another user's.
+	foreign atomic.Bool
 }
 
 var _ Tree = (*Root)(nil)
@@ -25,7 +28,7 @@ func OpenRoot(path string) (*Root, error) {
 	if err != nil {
 		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
 	}
-	return &Root{dir}, nil
+	return &Root{dir: dir}, nil
 }
 
 // Close releases the root.
@@ -60,7 +63,18 @@ func (r *Root) Refer(path string) (*Handle, error) { return r.open(path, openPat
 // OpenFile opens a regular file with the given open(2) flags.
 func (r *Root) OpenFile(path string, flags int) (*Handle, error) {
 	// O_NONBLOCK: the file may have been swapped for a FIFO.
-	return r.open(path, flags|unix.O_NONBLOCK|unix.O_NOCTTY)
+	flags |= unix.O_NONBLOCK | unix.O_NOCTTY
+	// A stat has to read the file, and should not count as an access. Only the owner may ask for that.
+	if !r.foreign.Load() {
+		if file, err := r.open(path, flags|noAccessTime); !errors.Is(err, unix.EPERM) {
+			return file, err
+		}
+	}
+	file, err := r.open(path, flags)
+	if err == nil {
+		r.foreign.Store(true)
+	}
+	return file, err
 }
 
 // OpenDir opens a folder.
@@ -172,6 +186,11 @@ func (p *Place) Stat() (Info, error) { return statAt(p.dir.fd, p.name) }
 // Open opens or creates the file at the place.
 func (p *Place) Open(flags int, mode uint32) (*Handle, error) {
 	return openAt(p.dir.fd, p.name, flags|unix.O_NONBLOCK|unix.O_NOCTTY, mode)
+}
+
+// Create makes a file that must not exist, and opens it for reading and writing.
+func (p *Place) Create(mode uint32) (*Handle, error) {
+	return p.Open(unix.O_RDWR|unix.O_CREAT|unix.O_EXCL|noAccessTime, mode)
 }
 
 // Refer opens any kind of file for its metadata alone.

@@ -40,7 +40,7 @@ func (s *Save) replace(data []byte, step Step) error {
 		return err
 	}
 	defer done()
-	temp, err := at.Open(unix.O_RDWR|unix.O_CREAT|unix.O_EXCL, 0o600)
+	temp, err := at.Create(0o600)
 	if err != nil {
 		return inPlaceIfDenied(err)
 	}

@@ -12,6 +12,7 @@ import (
 const (
 	descriptorFolder = "/dev/fd/"
 	openPathOnly     = unix.O_EVTONLY | unix.O_SYMLINK
+	noAccessTime     = 0
 	timeNow          = -1
 	timeOmit         = -2
 	setLock          = 90 // F_OFD_SETLK

@@ -16,6 +16,7 @@ import (
 const (
 	descriptorFolder = "/proc/self/fd/"
 	openPathOnly     = unix.O_PATH
+	noAccessTime     = unix.O_NOATIME
 	timeNow          = unix.UTIME_NOW
 	timeOmit         = unix.UTIME_OMIT
 	setLock          = unix.F_OFD_SETLK
