@@ -198,7 +198,7 @@ func (p *Plan[T]) storeOne(c *Change[T]) (stored bool, err error) {
 			return false, err
 		}
 	}
-	if err := t.Store(path, c.record, h.old, h.Data, h.Form); err != nil {
+	if err := t.Store(path, c.record, h.Data, h.Form); err != nil {
 		return false, err
 	}
 	for i := range h.Log {

@@ -25,6 +25,8 @@ type Mount struct {
 	Own bool
 	// part tells a bind mount of something below the root.
 	part bool
+	// device tells this mount from a later one in its place.
+	device [2]int
 }
 
 // Table is the utf8fs mounts, oldest first.
@@ -39,7 +41,7 @@ func List() (Table, error) {
 	table, mine := make(Table, len(infos)), fmt.Sprintf("user_id=%d", os.Getuid())
 	for i, info := range infos {
 		table[i] = &Mount{
-			Dir: info.Mountpoint, Source: info.Source,
+			Dir: info.Mountpoint, Source: info.Source, device: [2]int{info.Major, info.Minor},
 			Own: slices.Contains(strings.Split(info.VFSOptions, ","), mine), part: info.Root != "/",
 		}
 	}

@@ -116,6 +116,7 @@ func (r *Request) Serve(echo func(records.Entry), ready func()) error {
 		}
 		return failure
 	}
+	own := deviceAt(r.Dir)
 	ready()
 	go records.OpenState(r.Options.StateDir).Tidy()
 
@@ -129,9 +130,20 @@ func (r *Request) Serve(echo func(records.Entry), ready func()) error {
 		case <-gone:
 			return nil
 		case <-signals:
-			if err := server.Unmount(); err != nil {
+			if deviceAt(r.Dir) != own {
+				server.End()
+			} else if err := server.Unmount(); err != nil {
 				ui.Say("cannot unmount %s: %v", r.Dir, err)
 			}
 		}
 	}
+}
+
+// deviceAt identifies the utf8fs mount on dir. It is zero if there is none.
+func deviceAt(dir string) (device [2]int) {
+	table, _ := List()
+	if m := table.At(dir); m != nil {
+		device = m.device
+	}
+	return device
 }

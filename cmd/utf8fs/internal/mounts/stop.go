@@ -2,6 +2,7 @@ package mounts
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -17,8 +18,12 @@ import (
 	"github.com/utf8fs/utf8fs/records"
 )
 
-// exitPatience is how long a server may take to store what is pending and exit.
-const exitPatience = 30 * time.Second
+const (
+	// copyPatience is how long a server has to notice by itself that it is unmounted.
+	copyPatience = 500 * time.Millisecond
+	// exitPatience is how long it may then take to store what is pending and exit.
+	exitPatience = time.Minute
+)
 
 // ClearDead unmounts the dead mounts on dir, and returns the table that is left.
 func ClearDead(dir string) (Table, error) {
@@ -59,13 +64,25 @@ func (m *Mount) Stop(force bool) error {
 	if err != nil {
 		return ui.Errorf("cannot unmount %s: %w", m.Dir, err)
 	}
-	for start := time.Now(); visible && running(pid); time.Sleep(time.Millisecond + time.Since(start)/10) {
-		if time.Since(start) > exitPatience {
-			return ui.Errorf("the server of %s (process %d) is still running", m.Dir, pid).
-				Hintf("a container or sandbox may still hold the mount; to end it, run: kill %d", pid)
-		}
+	if !visible || exits(pid, copyPatience) {
+		return nil
+	}
+	// Any container or sandbox that was started meanwhile has a copy of the
+	// mount, which keeps the server waiting for requests.
+	if err := unix.Kill(pid, unix.SIGTERM); !exits(pid, exitPatience) {
+		return ui.Errorf("the server of %s (process %d) is still running: %w", m.Dir, pid, cmp.Or(err, os.ErrDeadlineExceeded)).
+			Hintf("its source may not be answering; see: utf8fs log %s", records.ShellWord(m.Source))
 	}
 	return nil
+}
+
+func exits(pid int, patience time.Duration) bool {
+	for start := time.Now(); running(pid); time.Sleep(time.Millisecond + time.Since(start)/20) {
+		if time.Since(start) > patience {
+			return false
+		}
+	}
+	return true
 }
 
 // isBusy also knows fusermount3's words, as it has no status of its own for this.

@@ -49,12 +49,8 @@ func (t *Tree) Reread(path string, r *records.Record) ([]byte, error) {
 	})
 }
 
-// Store replaces old, which r describes, by data in the given form. If the bytes
-// are the same, the file is not touched and only the form is remembered.
-func (t *Tree) Store(path string, r *records.Record, old, data []byte, form codec.Form) error {
-	if bytes.Equal(old, data) {
-		return t.Forms.Remember(path, r.Version.ID, bytes.NewReader(data), int64(len(data)), form)
-	}
+// Store replaces the content that r describes by data in the given form.
+func (t *Tree) Store(path string, r *records.Record, data []byte, form codec.Form) error {
 	// An undo must bring the old form back too: the pin or the neighbours that
 	// decided it may have been converted along with the file.
 	before := *r
