@@ -14,9 +14,10 @@ type walk struct {
 	keep func(line string) string // the part of its output that is the same in every copy
 }
 
+// grep runs in the C locale, since in a UTF-8 one it skips the peers' GBK files as binary.
 var (
 	ripgrep = walk{"rg", []string{"rg", "--no-require-git", "-n", "TODO|Copyright", "."}, nil}
-	grep    = walk{"grep -r", []string{"grep", "-rnI", "--exclude-dir=.git", "-e", "TODO", "-e", "Copyright", "."}, nil}
+	grep    = walk{"grep -r", []string{"env", "LC_ALL=C", "grep", "-rnI", "--exclude-dir=.git", "-e", "TODO", "-e", "Copyright", "."}, nil}
 	find    = walk{"find -ls", []string{"find", ".", "-name", ".git", "-prune", "-o", "-type", "f", "-ls"}, sizeAndPath}
 )
 
