@@ -186,7 +186,7 @@ func (m *mount) inherit(h *handle, g *ghost, uid uint32) error {
 		return nil
 	}
 	if t, ok := m.temps.Peek(f.info.ID); ok {
-		t.inherited = true
+		t.inherited = !g.ofTemp
 	}
 	if !g.record.Converted() && !m.guards(g.path, g.record) {
 		f.direct.former = g.record

@@ -31,6 +31,8 @@ type ghost struct {
 	record *records.Record
 	info   source.Info
 	made   time.Time
+	// ofTemp says that the file was itself made a moment ago, so its name may be used again for the next.
+	ofTemp bool
 	// One of these has the stored bytes, unless the file is plain and stays so whatever is written.
 	bytes []byte
 	open  source.File
@@ -43,6 +45,9 @@ func (m *mount) haunt(f *file, always bool) *ghost {
 		return nil
 	}
 	g := &ghost{path: path, record: f.record, info: f.info, made: time.Now()}
+	if t, ok := m.temps.Peek(f.info.ID); ok {
+		g.ofTemp = !t.inherited
+	}
 	if !always && g.record.Size == 0 && !g.record.Saved && !g.record.Converted() {
 		return nil
 	}
