@@ -77,12 +77,10 @@ func (t *handleTable) get(number uint64) *handle {
 	return t.open[number]
 }
 
-func (t *handleTable) remove(number uint64) *handle {
+func (t *handleTable) remove(number uint64) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	h := t.open[number]
 	delete(t.open, number)
-	return h
 }
 
 func (t *handleTable) all() []*handle {

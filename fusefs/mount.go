@@ -185,8 +185,8 @@ func (s *Server) Wait() { <-s.done }
 func (s *Server) Unmount() error {
 	var err error
 	// A file that was just closed keeps the mount busy for a moment.
-	for _, pause := range []time.Duration{0, 10, 50} {
-		time.Sleep(pause * time.Millisecond)
+	for _, pause := range []time.Duration{0, 10 * time.Millisecond, 50 * time.Millisecond} {
+		time.Sleep(pause)
 		if err = Detach(s.m.dir, false); err == nil {
 			break
 		}

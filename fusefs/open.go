@@ -240,7 +240,7 @@ func (m *mount) push(h *handle) bool {
 	if h.writes || len(n.handles) > 1 || size == 0 || size > pushLimit || size != n.told {
 		return false
 	}
-	buf := pushBuffers.Get().(*[pushLimit]byte) //nolint:forcetypeassert,errcheck // the pool's only type
+	buf, _ := pushBuffers.Get().(*[pushLimit]byte)
 	defer pushBuffers.Put(buf)
 	got, err := f.readView(buf[:size], 0)
 	return err == nil && int64(got) == size && m.notifier.kernel.InodeNotifyStoreCache(n.id, 0, buf[:size]).Ok()

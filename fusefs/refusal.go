@@ -111,7 +111,9 @@ func (m *mount) revert(f *file, st *stage) {
 		return
 	}
 	place, err := m.placeOf(f)
-	defer place.Close()
+	if err == nil {
+		defer place.Close()
+	}
 	before, old := st.save.Info(), st.floor
 	if err == nil && old != nil {
 		var current []byte

@@ -47,7 +47,7 @@ func (f *Forms) lookupLarge(r *Record, m *memory, src io.ReaderAt) (err error) {
 // more text in the same form. Should the middle have changed as well, reading
 // it through the index fails with [ErrChanged].
 func (r *Record) continuesIn(v Version, src io.ReaderAt) bool {
-	if v.Size <= r.Version.Size && v != r.Version && !(v.SameData(r.Version) && v.Size > trustedSize) {
+	if v.Size <= r.Version.Size && v != r.Version && (!v.SameData(r.Version) || v.Size <= trustedSize) {
 		return false
 	}
 	if sum, err := fingerprintOf(src, r.Version.Size); err != nil || sum != r.print {

@@ -28,7 +28,7 @@ func Main(m *testing.M) int {
 	}
 	dir, err := os.MkdirTemp("", "utf8fs-bin-")
 	if err == nil {
-		defer os.RemoveAll(dir)
+		defer func() { _ = os.RemoveAll(dir) }()
 		err = build(filepath.Join(dir, "utf8fs"))
 	}
 	if err != nil {

@@ -80,7 +80,7 @@ func (t *Tree) end(signal syscall.Signal) (err error) {
 	case <-time.After(time.Minute):
 		_ = s.cmd.Process.Signal(syscall.SIGQUIT)
 		_ = unix.Unmount(t.Dir, unix.MNT_FORCE)
-		<-s.exited
+		err = <-s.exited
 		t.T.Errorf("the server hung:\n%s", &s.output)
 	}
 	if out := s.output.String(); strings.Contains(out, "DATA RACE") || strings.Contains(out, "panic") {

@@ -53,7 +53,7 @@ type Tree struct {
 // New fills a source, and does not mount it yet.
 func New(t testing.TB, files Files, flags ...string) *Tree {
 	t.Helper()
-	root, err := os.MkdirTemp("", "utf8fs-test-")
+	root, err := os.MkdirTemp("", "utf8fs-test-") //nolint:usetesting // other users must be able to reach it
 	Must(t, err)
 	tree := &Tree{T: t, Root: root, Source: filepath.Join(root, "src"), Dir: filepath.Join(root, "mnt"), Flags: flags}
 	t.Cleanup(tree.cleanUp)
