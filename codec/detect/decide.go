@@ -154,7 +154,7 @@ func (e *Evidence) settles(ranking []group) bool {
 		return false
 	}
 	for c := range (ranking[0].members &^ only(name)).all() {
-		if !specs[c].variant && worldOdds[c]*likelihood(e.prices[c])*unshakable > ranking[0].odds {
+		if e.alike.has(c) || !specs[c].variant && worldOdds[c]*likelihood(e.prices[c])*unshakable > ranking[0].odds {
 			return false
 		}
 	}

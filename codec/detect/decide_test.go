@@ -144,6 +144,7 @@ func TestOrderOfEvidence(t *testing.T) {
 	}
 	wantVerdict(t, append([]byte("\ufeff"), data...), h, codec.UTF8, ByBOM)
 	wantVerdict(t, data, h, codec.KOI8R, ByRule)
+	wantVerdict(t, []byte("Juha Yrj\xf6l\xe4\n"), Hints{Rules: []*codec.Encoding{codec.ShiftJIS}}, codec.Windows1252, ByStatistics)
 	h.Rules = h.Rules[:2]
 	wantVerdict(t, data, h, codec.ISO8859_15, ByDeclaration)
 	h.Declared = codec.UTF8

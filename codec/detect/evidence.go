@@ -74,20 +74,22 @@ func (e Evidence) Fits(enc *codec.Encoding) bool {
 		return e.fitting.has(idUTF8) && e.prices[idUTF8] == 0
 	}
 	if c, ok := idOf(enc); ok && c < firstSingleByte {
-		return e.fitting.has(c) || e.possible.has(c) && e.prices[c] == 0 && !e.garbled
+		// The better the rest reads, the more damage is allowed.
+		return !e.damaged.has(c) || e.fitting.has(c) && e.prices[c] < certainLead ||
+			e.possible.has(c) && e.prices[c] == 0 && !e.garbled
 	}
 	const bytesPerHole = 16
 	return isSingleByte(enc) && e.holes(enc)*bytesPerHole <= e.high.count(func(byte) bool { return true })
 }
 
 // nearlyFits is Fits with the benefit of the doubt for a file whose few
-// non-ASCII bytes are mostly damage.
+// non-ASCII bytes are mostly damage, or that reads badly.
 func (e Evidence) nearlyFits(enc *codec.Encoding) bool {
 	if e.Fits(enc) {
 		return true
 	}
 	if c, ok := idOf(enc); ok && c < firstSingleByte {
-		return e.nearlyWhole.has(c) && c != idUTF8
+		return (e.nearlyWhole|e.fitting).has(c) && c != idUTF8
 	}
 	return e.kind == eightBitText && isSingleByte(enc) && e.holes(enc) <= 2
 }
