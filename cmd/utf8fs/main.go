@@ -20,7 +20,7 @@ var version string
 
 func init() { cobra.EnableCommandSorting = false }
 
-func main() { os.Exit(int(ui.Report(execute()))) }
+func main() { os.Exit(ui.Report(execute())) }
 
 func execute() error {
 	cmd, err := rootCommand().ExecuteC()
@@ -49,7 +49,7 @@ the encoding cannot hold is refused, and the file stays as it was.`,
 			switch {
 			case len(args) == 0:
 				fmt.Fprint(os.Stderr, cmd.UsageString())
-				return ui.WrongUsage
+				return ui.Exit(ui.WrongUsage)
 			case len(args) == 2 && (cmd.Flags().Changed("options") || strings.Contains(args[0], "/")):
 				return mount(&flags, args[0], args[1], false) // as mount(8) calls it
 			}

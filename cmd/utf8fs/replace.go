@@ -82,14 +82,19 @@ func (o *replaceOptions) takes(f *workspace.File) bool {
 
 func (o *replaceOptions) edit(in *batch.Input) (*batch.Result, replaced, error) {
 	view := in.View()
-	text, count, err := o.replacement.Apply(view)
-	if err != nil || count == 0 {
-		return nil, replaced{}, err
+	var report replaced
+	var made []ui.Edit
+	text, err := o.replacement.Apply(view, func(e ui.Edit) {
+		if report.count++; o.dryRun {
+			made = append(made, e)
+		}
+	})
+	if err != nil || report.count == 0 {
+		return nil, report, err
 	}
 	result, err := in.Save(text)
-	report := replaced{count: count}
 	if o.dryRun && result != nil {
-		report.diff = ui.Diff(in.Shown(), view, text)
+		report.diff, err = ui.Diff(in.Shown(), view, text, made)
 	}
 	return result, report, err
 }

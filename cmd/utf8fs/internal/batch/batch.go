@@ -215,16 +215,23 @@ func (p *Plan[T]) rollBack() {
 	stored := p.Changes
 	p.Changes = nil
 	for _, c := range stored {
-		t, path := c.File.Tree(), c.File.Path
-		_, err := t.Undo(path)
-		if err != nil && c.held != nil { // a full disk takes no history either
-			err = t.PutBack(path, c.held.Data, c.held.old, c.record.Form)
-		}
-		if err != nil {
+		if err := c.takeBack(); err != nil {
 			p.Changes = append(p.Changes, c)
 			p.Failures = append(p.Failures, fmt.Errorf("%s is changed, and could not be restored: %w", c.File.Shown(), err))
 		}
 	}
+}
+
+func (c *Change[T]) takeBack() error {
+	if c.held == nil {
+		_, err := c.File.Tree().Undo(c.File.Path)
+		return err
+	}
+	var before codec.Form
+	if c.record.Saved {
+		before = c.record.Form
+	}
+	return c.File.Tree().PutBack(c.File.Path, c.held.Data, c.held.old, before)
 }
 
 func (p *Plan[T]) finish() {

@@ -16,9 +16,9 @@ import (
 
 // The shell's conventions.
 const (
-	cannotRun ui.Exit = 126
-	notFound  ui.Exit = 127
-	signalled ui.Exit = 128
+	cannotRun = 126
+	notFound  = 127
+	signalled = 128
 )
 
 // Signals holds signals back for a program, so that none ends us before we have cleaned up.

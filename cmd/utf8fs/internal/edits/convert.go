@@ -167,15 +167,17 @@ func reencode(in *batch.Input, body []byte, from, to codec.Form) ([]byte, error)
 		reader.EOL = codec.CR // so that lines are found
 	}
 	text := reader.Decode(body)
-	writer := codec.Form{Encoding: to.Encoding, EOL: reader.EOL}
 	if to.Encoding == from.Encoding { // a mixed file: its legacy lines keep their bytes
-		data, err := writer.Edit(body).Splice(text)
+		data, err := codec.Form{Encoding: to.Encoding, EOL: reader.EOL}.Edit(body).Splice(text)
 		return data, lacks(in, err, to)
 	}
 	if at := workspace.FirstEscape(text); at >= 0 {
 		return nil, damaged(in, text, at)
 	}
-	data, err := writer.Encode(codec.Redeclare(codec.SyntaxOf(in.Path, text), text, to.Encoding))
+	data, err := to.Encoding.AppendEncode(nil, codec.Redeclare(codec.SyntaxOf(in.Path, text), text, to.Encoding))
+	if from.EOL == codec.CR {
+		data = setEndings(data, to.Encoding, codec.LF, codec.CR)
+	}
 	return data, lacks(in, err, to)
 }
 

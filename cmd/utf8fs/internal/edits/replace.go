@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"iter"
 	"regexp"
 	"regexp/syntax"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -61,31 +63,49 @@ func (r *Replacement) checkReferences() error {
 	return nil
 }
 
-// Apply returns view with every match replaced, and the number of matches.
-func (r *Replacement) Apply(view []byte) ([]byte, int, error) {
-	if r.literal != nil {
-		n := bytes.Count(view, r.literal)
-		switch {
-		case n == 0:
-			return view, 0, nil
-		case len(view)+n*(len(r.text)-len(r.literal)) > source.MaxRewrite:
-			return nil, n, source.ErrTooLarge
+// matches yields the offsets of each match and of its groups.
+func (r *Replacement) matches(view []byte) iter.Seq[[]int] {
+	if r.literal == nil {
+		all := r.pattern.FindAllSubmatchIndex(view, -1)
+		// No line starts after the last line ending.
+		if n := len(all); n > 0 && all[n-1][0] == len(view) && !r.atEnd && (len(view) == 0 || view[len(view)-1] == '\n') {
+			all = all[:n-1]
 		}
-		return bytes.ReplaceAll(view, r.literal, r.text), n, nil
+		return slices.Values(all)
 	}
+	return func(yield func([]int) bool) {
+		for match := []int{0, 0}; ; {
+			n := bytes.Index(view[match[1]:], r.literal)
+			match[0], match[1] = match[1]+n, match[1]+n+len(r.literal)
+			if n < 0 || !yield(match) {
+				return
+			}
+		}
+	}
+}
+
+// Apply returns view with every match replaced, and tells each of them to found.
+func (r *Replacement) Apply(view []byte, found func(ui.Edit)) ([]byte, error) {
 	var out []byte
-	done, n := 0, 0
-	for _, match := range r.pattern.FindAllSubmatchIndex(view, -1) {
-		if match[0] == len(view) && !r.atEnd && (len(view) == 0 || view[len(view)-1] == '\n') {
-			break // no line starts there
+	done := 0
+	for match := range r.matches(view) {
+		if out == nil {
+			out = make([]byte, 0, len(view)+len(r.text))
 		}
-		out = r.pattern.Expand(append(out, view[done:match[0]]...), r.text, view, match)
-		if done, n = match[1], n+1; len(out) > source.MaxRewrite {
-			return nil, n, source.ErrTooLarge
+		out = append(out, view[done:match[0]]...)
+		start := len(out)
+		if r.literal != nil {
+			out = append(out, r.text...)
+		} else {
+			out = r.pattern.Expand(out, r.text, view, match)
 		}
+		if done = match[1]; len(out) > source.MaxRewrite {
+			return nil, source.ErrTooLarge
+		}
+		found(ui.Edit{OldStart: match[0], OldEnd: match[1], NewStart: start, NewEnd: len(out)})
 	}
-	if n == 0 {
-		return view, 0, nil
+	if out == nil {
+		return view, nil
 	}
-	return append(out, view[done:]...), n, nil
+	return append(out, view[done:]...), nil
 }

@@ -36,10 +36,12 @@ const (
 
 // hasOwnAttributes reports whether the user has a global attributes file, which
 // ours must not displace: it can change what a commit stores.
-func hasOwnAttributes(source string) bool {
-	named, _ := gitConfig(source, "--get", "core.attributesFile") // without git there is none
+func (s *Setup) hasOwnAttributes(inSource settings) bool {
+	named := slices.ContainsFunc(inSource, func(set setting) bool {
+		return set.key == "core.attributesfile" && filepath.Dir(set.value) != filepath.Dir(s.file)
+	})
 	_, err := os.Stat(filepath.Join(config.Home(), "git", "attributes"))
-	return named != "" && !strings.Contains(named, "/utf8fs/git/") || err == nil
+	return named || err == nil
 }
 
 var plainName = regexp.MustCompile(`^[\w.+-]+$`)

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -41,18 +42,18 @@ func For(stateDir, dir string) *Setup {
 
 func (s *Setup) attributesFile() string { return strings.TrimSuffix(s.file, ".config") + ".attributes" }
 
-// write makes the included file, and returns the keys that include it.
-func (s *Setup) write(source string) (keys []string, err error) {
+// write makes the included file, which starts with head, and returns the keys that include it.
+func (s *Setup) write(source string, inSource settings, head []byte) (keys []string, err error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
-	var text bytes.Buffer
+	text := bytes.NewBuffer(head)
 	for _, driver := range drivers {
-		fmt.Fprintf(&text, "[diff %q]\n\ttextconv = %s\n", driver, quote(shellescape.Quote(self)+" "+Command+" --"))
+		fmt.Fprintf(text, "[diff %q]\n\ttextconv = %s\n", driver, quote(shellescape.Quote(self)+" "+Command+" --"))
 	}
-	if !hasOwnAttributes(source) {
-		fmt.Fprintf(&text, "[diff %q]\n\tbinary = auto\n[core]\n\tattributesFile = %s\n", plainDriver, quote(s.attributesFile()))
+	if !s.hasOwnAttributes(inSource) {
+		fmt.Fprintf(text, "[diff %q]\n\tbinary = auto\n[core]\n\tattributesFile = %s\n", plainDriver, quote(s.attributesFile()))
 		if err := replaceFile(s.attributesFile(), binaryAttributes(source)); err != nil {
 			return nil, err
 		}
@@ -92,19 +93,27 @@ func replaceFile(path string, text []byte) error {
 // Environ returns the variables that turn the setup on for one program, after
 // the settings that the environment has already.
 func (s *Setup) Environ(source string) ([]string, error) {
-	keys, err := s.write(source)
+	inSource := settingsIn(source)
+	keys, err := s.write(source, inSource, placeBound(inSource, settingsIn("/")))
 	count, _ := strconv.Atoi(os.Getenv("GIT_CONFIG_COUNT")) // unset means none
 	var env []string
-	for _, key := range keys {
-		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, s.file))
+	add := func(key, value string) {
+		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, value))
 		count++
+	}
+	for _, key := range keys {
+		add(key, s.file)
+	}
+	// The user's trust in another owner's repository holds for it under either path.
+	if slices.Contains(inSource, setting{"global", "safe.directory", source}) {
+		add("safe.directory", s.dir)
 	}
 	return append(env, fmt.Sprint("GIT_CONFIG_COUNT=", count)), err
 }
 
 // Install turns the setup on in the user's git config.
 func (s *Setup) Install(source string) error {
-	keys, err := s.write(source)
+	keys, err := s.write(source, settingsIn(source), nil)
 	for _, key := range keys {
 		if err == nil {
 			_, err = gitConfig("/", "--global", "--fixed-value", "--replace-all", key, s.file, s.file)

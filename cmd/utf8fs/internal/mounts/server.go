@@ -55,7 +55,7 @@ func (r *Request) Start() error {
 	if err := server.Wait(); len(output) == 0 {
 		return ui.Errorf("the server ended before the mount was ready: %w", err)
 	}
-	return ui.Failed
+	return ui.Exit(ui.Failed)
 }
 
 // ServeDetached is the other side of [Request.Start].

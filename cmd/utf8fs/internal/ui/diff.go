@@ -1,19 +1,34 @@
 package ui
 
 import (
+	"bytes"
 	"os"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
 )
 
-// Diff returns a unified diff for standard output. Anywhere but on a terminal
-// it is exact, so that patch can apply it.
-func Diff(path string, old, changed []byte) string {
+// Edit says that a range of an old text became a range of a new one.
+type Edit struct {
+	OldStart, OldEnd, NewStart, NewEnd int
+}
+
+// Diff returns edits, which are in order, as a unified diff for standard output.
+// Anywhere but on a terminal it is exact, so that patch can apply it. Comparing
+// the texts instead would give up on a file with many changes.
+func Diff(path string, old, changed []byte, edits []Edit) (string, error) {
+	var byLine []udiff.Edit
+	for i := 0; i < len(edits); i++ {
+		first := edits[i]
+		for i+1 < len(edits) && bytes.IndexByte(old[edits[i].OldEnd:edits[i+1].OldStart], '\n') < 0 {
+			i++
+		}
+		byLine = append(byLine, udiff.Edit{Start: first.OldStart, End: edits[i].OldEnd, New: string(changed[first.NewStart:edits[i].NewEnd])})
+	}
 	path = Printable(path)
-	diff := udiff.Unified("a/"+path, "b/"+path, string(old), string(changed))
+	diff, err := udiff.ToUnified("a/"+path, "b/"+path, string(old), byLine, udiff.DefaultContextLines)
 	if !IsTerminal(os.Stdout) {
-		return diff
+		return diff, err
 	}
 	var out strings.Builder
 	for line := range strings.Lines(diff) {
@@ -29,5 +44,5 @@ func Diff(path string, old, changed []byte) string {
 		}
 		out.WriteString(line + "\n")
 	}
-	return out.String()
+	return out.String(), err
 }

@@ -17,8 +17,8 @@ type Exit int //nolint:errname // it is a status, and often not a failure of our
 
 // The statuses of utf8fs's own failures.
 const (
-	Failed     Exit = 1
-	WrongUsage Exit = 2
+	Failed     = 1
+	WrongUsage = 2
 )
 
 func (e Exit) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
@@ -27,7 +27,7 @@ func (e Exit) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
 type Error struct {
 	Err    error
 	Hint   string
-	Status Exit
+	Status int
 }
 
 func (e *Error) Error() string { return e.Err.Error() }
@@ -68,19 +68,19 @@ func Say(format string, args ...any) {
 }
 
 // Report prints an error, or each of those joined in it, and returns the exit status.
-func Report(err error) Exit {
+func Report(err error) int {
 	if err == nil {
 		return 0
 	}
 	if joined, ok := err.(interface{ Unwrap() []error }); ok {
-		var status Exit
+		var status int
 		for _, each := range joined.Unwrap() {
 			status = max(status, Report(each))
 		}
 		return status
 	}
 	if status, ok := errors.AsType[Exit](err); ok {
-		return status
+		return int(status)
 	}
 	if refusal, ok := err.(*records.Refusal); ok { //nolint:errorlint // one that is wrapped has been put in other words
 		WriteEntry(os.Stderr, "utf8fs: ", "utf8fs: ", &refusal.Entry)

@@ -58,18 +58,6 @@ func (t *Tree) Store(path string, r *records.Record, data []byte, form codec.For
 	return t.Rewrite(path, &before, data, form)
 }
 
-// PutBack stores old in a file that still holds data, with no help from the history.
-func (t *Tree) PutBack(path string, data, old []byte, form codec.Form) error {
-	r, stored, err := t.Load(path)
-	if err != nil {
-		return err
-	}
-	if !bytes.Equal(stored, data) {
-		return source.ErrConflict
-	}
-	return t.Rewrite(path, r, old, form)
-}
-
 // SavedEncoding returns the encoding that a file's present content was saved in, or nil.
 func (t *Tree) SavedEncoding(path string) (*codec.Encoding, error) {
 	return withFile(t, path, func(file source.File, info source.Info) (*codec.Encoding, error) {
