@@ -1,0 +1,14 @@
+// Package torture holds the tests that try to break a real mount: random
+// operations against a model, kills and full disks, many programs at once, git
+// racing editors, and changes behind the mount.
+//
+// Each is short by default, and has a flag that scales it up:
+//
+//	go test ./fusefs/torture -timeout 1h -run Model -operations 1000000
+//	go test ./fusefs/torture -timeout 1h -run Kill -kills 1000
+//	go test ./fusefs/torture -timeout 1h -run Stress -stress 5m
+//	go test ./fusefs/torture -timeout 1h -run GitRace -git 1m
+//	go test ./fusefs/torture -timeout 1h -run 'Behind|TwoMounts' -changes 5000
+//
+// -seed picks other random choices.
+package torture
