@@ -1,6 +1,7 @@
 package fusefs
 
 import (
+	"errors"
 	"path"
 	"time"
 
@@ -52,7 +53,7 @@ func (m *mount) describe(n *node, out *fuse.Attr) time.Duration {
 	if !n.raw {
 		m.showView(f, out)
 	}
-	n.told, n.retried = int64(out.Size), false
+	n.tell(int64(out.Size))
 	timeout := m.timeout(f)
 	if f.writers+f.rawWriters > 0 || f.frozen || !n.raw && m.looksDifferent(f) && !m.leases.grant(n) {
 		timeout = 0
@@ -108,19 +109,21 @@ func (m *mount) GetAttr(_ <-chan struct{}, in *fuse.GetAttrIn, out *fuse.AttrOut
 	f := n.file
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	// The reply brings the news, and a notification would make the kernel drop it.
-	n.leased = false
+	n.hushed = true
+	defer m.unhush(n, true)
 	var err error
 	if n.raw {
 		err = m.refresh(f)
 	} else {
 		err = m.look(f)
 	}
-	if err != nil && len(n.handles) == 0 {
-		return statusOf(err)
+	// A file that is gone keeps its last attributes for those who are reading it.
+	forHandle := in.Flags()&fuse.FUSE_GETATTR_FH != 0
+	if retried := m.retries.isRetry(in.Pid, f, false); err != nil && len(n.handles) == 0 && (!errors.Is(err, errStale) || !forHandle && !retried) {
+		return m.failOrRetry(in.Pid, false, err)
 	}
 	m.thaw(f, in.Pid)
-	if !n.raw && in.Flags()&fuse.FUSE_GETATTR_FH == 0 && m.looksDifferent(f) {
+	if !n.raw && !forHandle && m.looksDifferent(f) {
 		if answered, err := m.statForRaw(n, m.identifyAgain(in.Pid), out); answered {
 			return statusOf(err)
 		}

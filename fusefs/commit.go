@@ -225,12 +225,10 @@ func (m *mount) stored(f *file, before source.Info) {
 		}
 	}
 	if now.Version != before.Version {
-		f.info = now
-	}
-	f.record = nil
-	if _, named := m.linkOf(f); !named {
-		// No form is remembered for a file with no path.
-		f.record, _ = records.InForm(f.info.Version, f.data, st.form)
+		f.info, f.record, f.form = now, nil, st.form
+		if st.form.Encoding == nil && st.converted() && !st.loose() && !st.raw {
+			f.form = st.record.Form // put back, to a form that was detected and not remembered
+		}
 	}
 	m.changed(f)
 }

@@ -53,6 +53,9 @@ func (m *mount) startReading(h *handle) {
 	if m.options.ReadOnly || h.opener.raw || f.record == nil || f.record.Binary() || f.record.Size == 0 || f.staged() {
 		return
 	}
+	if t, ok := m.temps.Peek(f.info.ID); ok && t.spurned {
+		return
+	}
 	path, _ := m.pathOf(f)
 	h.reading = &original{file: f, path: path, record: f.record}
 	m.recent.mu.Lock()

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/utf8fs/utf8fs/codec"
 	"github.com/utf8fs/utf8fs/fusefs/source"
 	"github.com/utf8fs/utf8fs/records"
 )
@@ -27,11 +28,15 @@ type file struct {
 	raw    *node
 	info   source.Info
 	record *records.Record // nil until measured
+	// form is the last one known; its Encoding is nil for a plain file.
+	form codec.Form
 	// epoch changes whenever the view may have.
 	epoch uint64
 	// behind counts the changes made behind the mount; the last was at behindAt.
 	behind   uint64
 	behindAt int64
+	// unsettled is when the view last changed without the kernel having a part in it.
+	unsettled time.Time
 	// lost marks a file whose last name went away behind the mount.
 	lost bool
 	// lastTarget is that of a symbolic link that was removed through the mount.
@@ -42,6 +47,8 @@ type file struct {
 	rw   *source.Handle
 	// lent keeps data open with no handle: see lend.
 	lent *time.Timer
+	// firstRead is set while a reader with no handle asks for the first page.
+	firstRead bool
 
 	writers, rawWriters int
 	stage               *stage
@@ -110,12 +117,12 @@ func (m *mount) refresh(f *file) error {
 	return err
 }
 
-// canAdopt reports whether f can stand for the file that has taken its place.
-// That spares the kernel a new lookup, and keeps the mounts on its node.
+// canAdopt reports whether f can stand for what has taken its place. A folder
+// does, to stay the working folder of those in it. A regular file gets a new node,
+// so that its size and its pages always belong together; but where there is no
+// OPEN to fail, a first read must make do with the node that it has.
 func (m *mount) canAdopt(f *file, info *source.Info) bool {
-	m.tree.RLock()
-	defer m.tree.RUnlock()
-	return info.Type() == f.kind && f.data == nil && len(f.links) <= 1 && m.linked[f.linkedAs] != f && (info.IsDir() || info.Links == 1)
+	return info.Type() == f.kind && (f.isDir() || f.firstRead && f.data == nil && f.info.Links == 1)
 }
 
 // lose drops a name that is gone from the source.
@@ -126,6 +133,7 @@ func (m *mount) lose(f *file, l link) {
 	}
 	f.lost = len(f.links) == 0
 	m.tree.Unlock()
+	m.replaced.Add(l, struct{}{})
 	m.withdraw(f)
 	m.notifier.dropEntry(l.dir.view.id, l.view)
 }
@@ -148,9 +156,9 @@ func (m *mount) observe(f *file, info source.Info, own bool) {
 		return // the kernel's pages are right
 	case !own && f.rawWriters == 0 && !info.SameData(old.Version):
 		f.behind, f.behindAt = f.behind+1, info.Ctime
-		if f.stage != nil && !f.stage.dirty {
-			m.endStage(f)
-		}
+	}
+	if !own {
+		f.unsettled = time.Now()
 	}
 	m.changed(f)
 }
@@ -171,28 +179,6 @@ func (m *mount) reobserve(f *file) {
 	m.observe(f, info, true)
 }
 
-// changed makes the kernel drop what it knows of f. Pages that nobody has open
-// are dropped by the next open.
-func (m *mount) changed(f *file) {
-	f.epoch++
-	m.withdraw(f)
-	for _, n := range []*node{&f.view, f.raw} {
-		if n != nil && (m.noOpen || n.usesPages()) {
-			m.notifier.dropPages(n.id)
-		}
-	}
-}
-
-// withdraw makes the kernel ask for f's attributes again.
-func (m *mount) withdraw(f *file) {
-	for _, n := range []*node{&f.view, f.raw} {
-		if n != nil && n.leased {
-			n.leased = false
-			m.notifier.dropAttributes(n.id)
-		}
-	}
-}
-
 // measure brings the record of a regular file up to its refreshed state.
 func (m *mount) measure(f *file) error {
 	if !f.isRegular() {
@@ -202,22 +188,32 @@ func (m *mount) measure(f *file) error {
 	path, named := m.pathOf(f)
 	var err error
 	switch {
-	// Bytes that are being written straight through, or that nobody can open
-	// any more, must go on reading as they were written.
-	case f.direct != nil && f.direct.dirty, !named && f.stage == nil && (old == nil || !old.Converted()), records.InRepository(path):
+	// Bytes that are being written straight through must read as they were written.
+	case f.direct != nil && f.direct.dirty, records.InRepository(path):
 		if old == nil || old.Version != f.info.Version || !old.Binary() {
 			f.record = records.Opaque(f.info.Version)
 		}
-	case !named && old != nil && old.Version.SameData(f.info.Version):
+	// Nothing is remembered for a file with no path, so it keeps the form that it had.
+	case !named && f.data != nil:
+		if old == nil || old.Version != f.info.Version {
+			f.record, err = records.InForm(f.info.Version, f.data, f.form)
+		}
 	default:
 		if f.record = m.src.Forms.Cached(path, f.info.Version); f.record == nil {
 			err = m.read(f, path)
 		}
 	}
-	if r := f.record; old != nil && r != nil && (r.Converted() || old.Converted()) && (r.Form != old.Form || r.Size != old.Size) {
+	if err != nil {
+		return err
+	}
+	r := f.record
+	if f.form = (codec.Form{}); r.Converted() {
+		f.form = r.Form
+	}
+	if old != nil && (r.Converted() || old.Converted()) && (r.Form != old.Form || r.Size != old.Size) {
 		m.changed(f)
 	}
-	return err
+	return nil
 }
 
 // read measures f from its bytes.

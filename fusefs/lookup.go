@@ -81,6 +81,9 @@ func (m *mount) insert(l link, info source.Info, made bool) *file {
 	f := m.linked[info.ID]
 	if f == nil || made {
 		f = m.newFile(info)
+		if m.replaced.Remove(l) && !made {
+			f.behindAt = info.Ctime
+		}
 	}
 	if info.Links > 1 && !info.IsDir() {
 		m.linked[info.ID], f.linkedAs = f, info.ID
@@ -107,6 +110,9 @@ func (m *mount) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, out *f
 		}
 		if err != nil {
 			return statusOf(err)
+		}
+		if m.retries.found(in.Pid, f) && f.isRegular() {
+			_ = m.lend(f) // the open will meet the same error
 		}
 		if !f.staged() {
 			_ = m.measure(f) // the error comes when it is opened

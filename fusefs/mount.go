@@ -29,6 +29,8 @@ type mount struct {
 	dir     string
 	// noOpen is a read-only mount on which the kernel opens files without asking.
 	noOpen, noOpenDir bool
+	// mapsDirect says that a handle which bypasses the page cache can still be mapped.
+	mapsDirect bool
 
 	tree   sync.RWMutex
 	root   *file
@@ -42,6 +44,7 @@ type mount struct {
 	leases   leases
 	binds    binds
 	ghosts   ghosts
+	retries  retries
 	misses   misses
 	applied  applied
 	recent   recentReads
@@ -49,6 +52,8 @@ type mount struct {
 	notifier *notifier
 	temps    *lru.Cache[records.ID, *temp]
 	refusals *lru.Cache[string, string] // by path
+	// replaced holds the names whose file was replaced or removed behind the mount.
+	replaced *lru.Cache[link, struct{}]
 	// reviewed is the generation of forms that the kernel's caches agree with.
 	reviewed atomic.Uint64
 }
@@ -107,6 +112,7 @@ func newMount(src *source.Source, dir string, o Options) (*mount, error) {
 	}
 	m.temps, _ = lru.New[records.ID, *temp](remembered) // fails only for a size below 1
 	m.refusals, _ = lru.New[string, string](remembered)
+	m.replaced, _ = lru.New[link, struct{}](remembered)
 	m.inodes.device, m.callers.rawFor = info.Dev, o.RawFor
 	// Nothing announces these programs before they look at a file.
 	m.leases.off = len(o.RawFor) > 0 || o.AllowOther
@@ -168,6 +174,7 @@ func (m *mount) Init(kernel *fuse.Server) {
 	settings := kernel.KernelSettings()
 	m.noOpen = m.noOpen && settings.Flags64()&fuse.CAP_NO_OPEN_SUPPORT != 0
 	m.noOpenDir = m.noOpen && settings.Flags64()&capNoOpenDir != 0
+	m.mapsDirect = settings.Flags64()&fuse.CAP_DIRECT_IO_ALLOW_MMAP != 0
 	m.notifier = newNotifier(kernel)
 	// Linux 5.8 is the first to drop a reply that a notification overtook.
 	m.leases.canAnswerAside = settings.SupportsVersion(7, 32) && !m.noOpen

@@ -31,7 +31,14 @@ func (m *mount) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	retried := m.retries.isRetry(in.Pid, f, true)
 	h, err := m.open(n, who, in.Flags)
+	if err != nil && retried && f.lost {
+		// Take it for a file that was opened just before it lost its name.
+		f.lost = false
+		h, err = m.open(n, who, in.Flags)
+		f.lost = true
+	}
 	if err == nil && in.Flags&unix.O_TRUNC != 0 {
 		m.dropPrivileges(f, in.Mode&fuse.OPEN_KILL_SUIDGID != 0)
 		if err = m.truncate(h, 0); err != nil {
@@ -39,7 +46,11 @@ func (m *mount) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse
 		}
 	}
 	if err != nil {
-		return statusOf(err)
+		return m.failOrRetry(in.Pid, true, err)
+	}
+	// Reads that bypass the page cache do not depend on the size that the kernel knows.
+	if !h.writes && m.mapsDirect && (f.rawWriters > 0 || time.Since(f.unsettled) < unsettledFor) {
+		h.paged = false
 	}
 	m.opened(h, out)
 	return fuse.OK

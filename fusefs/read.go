@@ -55,8 +55,8 @@ func (m *mount) Read(_ <-chan struct{}, in *fuse.ReadIn, buf []byte) (fuse.ReadR
 	}
 	if !n.raw {
 		f.mu.RLock()
-		if want := min(int64(len(buf)), n.told-off); f.isCurrent() {
-			if got, err := f.readView(buf, off); err == nil && int64(got) >= want && (h != nil || f.renew(n, off+int64(got))) {
+		if f.isCurrent() {
+			if got, err := f.readView(buf, off); err == nil && !n.endsShort(h, in, got) && (h != nil || f.renew(n, off+int64(got))) {
 				f.mu.RUnlock()
 				return fuse.ReadResultData(buf[:got]), fuse.OK
 			}
@@ -65,14 +65,21 @@ func (m *mount) Read(_ <-chan struct{}, in *fuse.ReadIn, buf []byte) (fuse.ReadR
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	n.hushed = true
 	got, err := m.readAnew(n, h, buf, off)
-	if err == nil && (h == nil || h.paged) && in.Flags&directIO == 0 && int64(got) < min(int64(len(buf)), n.told-off) && m.readsShort(n, len(buf)) {
-		err = unix.EAGAIN
+	short := err == nil && n.endsShort(h, in, got)
+	if m.unhush(n, short); short && n.mustRetry(in.Pid, len(buf) > os.Getpagesize()) {
+		err = unix.EIO
 	}
 	if h == nil && off+int64(got) >= n.told {
 		f.endLoan()
 	}
 	return fuse.ReadResultData(buf[:got]), statusOf(err)
+}
+
+// endsShort reports whether a read into the page cache ends before the size that the kernel goes by.
+func (n *node) endsShort(h *handle, in *fuse.ReadIn, got int) bool {
+	return (h == nil || h.paged) && in.Flags&directIO == 0 && int64(got) < min(int64(in.Size), n.believed()-int64(in.Offset))
 }
 
 // renew extends the loan of a file that is being read, and reports whether there is more to read.
@@ -84,7 +91,9 @@ func (f *file) renew(n *node, reached int64) bool {
 func (m *mount) readAnew(n *node, h *handle, buf []byte, off int64) (got int, err error) {
 	f := n.file
 	if h == nil {
-		if err := m.lend(f); err != nil {
+		f.firstRead, n.paged = n.paged == 0, f.epoch
+		err := m.lend(f)
+		if f.firstRead = false; err != nil {
 			return 0, m.reportUnreadable(f, err)
 		}
 	}
@@ -111,22 +120,6 @@ func (m *mount) readAnew(n *node, h *handle, buf []byte, off int64) (got int, er
 		err = records.ErrChanged
 	}
 	return got, m.reportUnreadable(f, err)
-}
-
-// readsShort reports whether to fail a read that ends before the size which the
-// kernel knows. The kernel takes a short read for the new end of the file, unless
-// a notification overtook it: then it pads the page with zeros. Failing
-// read-ahead, or a first attempt, makes it ask again.
-func (m *mount) readsShort(n *node, size int) bool {
-	if n.leased {
-		n.leased = false
-		m.notifier.dropAttributes(n.id)
-	}
-	if size > os.Getpagesize() {
-		return true
-	}
-	n.retried = !n.retried
-	return n.retried
 }
 
 func (m *mount) Lseek(_ <-chan struct{}, in *fuse.LseekIn, out *fuse.LseekOut) fuse.Status {

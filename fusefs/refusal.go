@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -75,6 +76,7 @@ func (m *mount) refuseSave(h *handle, pid uint32, cause error, rejected []byte) 
 		writers = append(writers, st.writers...)
 		m.revert(f, st)
 		m.endStage(f)
+		f.unsettled = time.Now()
 		m.changed(f)
 	}
 	if t, ok := m.temps.Peek(f.info.ID); ok {

@@ -37,6 +37,8 @@ type stage struct {
 	origin
 	save    *source.Save
 	writers []*handle
+	// behind is the file's count of outside changes when the save began.
+	behind uint64
 
 	// text is the whole view as it was written. While the save only appends, tail
 	// is set, and text is what follows the view of base.
@@ -64,7 +66,7 @@ type stage struct {
 // beginStage starts a save through h of a file that is open for writing and refreshed.
 func (m *mount) beginStage(h *handle, o origin) *stage {
 	f := h.node.file
-	st := &stage{origin: o, save: m.src.Begin(f.rw.Share(), f.info), writers: []*handle{h}, tail: true, base: o.record, onlyAppends: true}
+	st := &stage{origin: o, save: m.src.Begin(f.rw.Share(), f.info), writers: []*handle{h}, behind: f.behind, tail: true, base: o.record, onlyAppends: true}
 	if o.record != nil {
 		st.save.Undoable(o.record)
 		if o.record.Saved {

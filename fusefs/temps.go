@@ -24,6 +24,8 @@ type temp struct {
 	born    int64 // by the source's clock
 	touched time.Time
 	refused bool
+	// spurned says that its text was refused for another path, which copying must not get around.
+	spurned bool
 	// copied and inherited say that its stored bytes came from an older file.
 	copied, inherited bool
 }
@@ -72,6 +74,9 @@ func (m *mount) saveAs(f *file, to link, old *file, who *caller) error {
 			m.temps.Remove(f.info.ID)
 		}
 		return nil
+	}
+	if isTemp {
+		t.spurned = true
 	}
 	if old == nil && g != nil && (g.record.Converted() || g.record.ASCII()) {
 		if failed := m.restore(g); failed != nil {

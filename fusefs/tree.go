@@ -23,10 +23,7 @@ type node struct {
 
 	// The rest is under the file's mu.
 	handles []*handle
-	leased  bool   // the kernel may hold attributes
-	told    int64  // the size that the kernel last heard
-	paged   uint64 // the file's epoch when the page cache was last known to be right
-	retried bool   // see readsShort
+	cached
 }
 
 func (m *mount) newFile(info source.Info) *file {

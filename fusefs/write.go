@@ -2,6 +2,7 @@ package fusefs
 
 import (
 	"errors"
+	"time"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
@@ -84,11 +85,11 @@ func (m *mount) route(h *handle, p *piece) (*stage, error) {
 		_ = m.commitOrRefuse(st.writers[0], 0, commit{})
 	}
 	if st := f.stage; st != nil {
-		if st.has(h) || st.dirty {
+		if st.dirty || st.has(h) && st.behind == f.behind {
 			st.join(h)
 			return st, nil
 		}
-		m.endStage(f) // another handle's save is finished, and this is a new one
+		m.endStage(f) // that save is finished or overtaken, and this is a new one
 	}
 	if !h.direct {
 		if err := errors.Join(m.refresh(f), m.measure(f)); err != nil {
@@ -96,10 +97,11 @@ func (m *mount) route(h *handle, p *piece) (*stage, error) {
 		}
 		path, _ := m.pathOf(f)
 		r := f.record
-		switch isNew := f.direct != nil && f.direct.isNew(); {
-		case r.Size == 0 && !r.Saved && !r.Converted() && !isNew:
+		switch {
+		case f.direct != nil && !r.Converted() && (f.direct.dirty || f.direct.isNew()):
+		case r.Size == 0 && !r.Saved && !r.Converted():
 			m.startDirect(f, path, nil)
-		case r.Converted() || !isNew && m.guards(path, r):
+		case r.Converted() || m.guards(path, r):
 			if h.behind != f.behind && (p == nil || !p.appends) {
 				return nil, source.ErrConflict
 			}
@@ -128,12 +130,14 @@ func (m *mount) truncate(h *handle, size int64) error {
 	if h.node.raw {
 		return h.stored().Truncate(size)
 	}
+	if size < f.size() {
+		f.unsettled = time.Now()
+	}
 	st, err := m.route(h, nil)
 	if err == nil && st == nil {
 		f.direct.dirty = true
-		err = f.rw.Truncate(size)
-		f.view.told = size
-		return err
+		f.view.tell(size)
+		return f.rw.Truncate(size)
 	}
 	if err == nil {
 		err = st.resize(size)
@@ -141,7 +145,8 @@ func (m *mount) truncate(h *handle, size int64) error {
 	if err != nil {
 		return m.refuseSave(h, 0, err, nil)
 	}
-	f.view.told, h.atEnd = size, false
+	f.view.tell(size)
+	h.atEnd = false
 	f.epoch++
 	return nil
 }

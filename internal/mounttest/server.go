@@ -2,7 +2,6 @@ package mounttest
 
 import (
 	"bytes"
-	"encoding/json"
 	"os/exec"
 	"strings"
 	"syscall"
@@ -27,10 +26,8 @@ func (t *Tree) Mount() {
 	Must(t.T, s.cmd.Start())
 	t.server = s
 	go func() { s.exited <- s.cmd.Wait() }()
-	buf := make([]byte, 64<<10)
 	for {
-		var status fusefs.Status
-		if n, err := unix.Getxattr(t.Dir, fusefs.XattrStatus, buf); err == nil && json.Unmarshal(buf[:n], &status) == nil {
+		if _, err := unix.Getxattr(t.Dir, fusefs.XattrStatus, nil); err == nil {
 			return
 		}
 		select {
