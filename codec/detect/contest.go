@@ -24,8 +24,9 @@ const (
 	// enough to drop most tongues, and they are the ones that cost the time.
 	manyLines, glances = 8, 4
 
-	// Text costs less than this for each byte over 7F. It takes several pieces that
-	// cost more, and no good ones to make up for them, to call a file garbled.
+	// Text costs less than this for each byte over 7F. It takes a long piece or
+	// several short ones that cost more, and no good ones to make up for them, to
+	// call a file garbled.
 	nonsensePerByte = 8 * bit
 	mostExcess      = 6 * bit
 
@@ -96,11 +97,12 @@ func (c *contest) add(p piece) {
 		}
 	}
 	c.seen.add(p.text[:p.size])
-	excess, limit := int(best)-nonsensePerByte*p.highBytes(), int32(worstLoss)
+	high := p.highBytes()
+	excess, limit := int(best)-nonsensePerByte*high, int32(worstLoss)
 	if excess > mostExcess && len(c.memory) > glances {
 		limit = nonsenseLoss
 	}
-	c.excess += min(excess, mostExcess)
+	c.excess += min(excess, max(mostExcess, high*bit))
 
 	lead := int32(unpriced)
 	for i := range c.alive.all() {

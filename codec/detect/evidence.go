@@ -89,7 +89,7 @@ func (e Evidence) nearlyFits(enc *codec.Encoding) bool {
 		return true
 	}
 	if c, ok := idOf(enc); ok && c < firstSingleByte {
-		return (e.nearlyWhole|e.fitting).has(c) && c != idUTF8
+		return (e.nearlyWhole | e.fitting).has(c) && c != idUTF8
 	}
 	return e.kind == eightBitText && isSingleByte(enc) && e.holes(enc) <= 2
 }

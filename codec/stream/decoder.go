@@ -2,10 +2,10 @@ package stream
 
 import (
 	"bytes"
+	"math/bits"
 	"unicode/utf8"
 
 	"github.com/utf8fs/utf8fs/codec"
-	"github.com/utf8fs/utf8fs/codec/detect"
 )
 
 // window is the most that one decision looks at. A longer line is decoded in parts.
@@ -100,7 +100,8 @@ func (d *decoder) step(dst, view []byte, hasNUL bool, f flow) (_ []byte, n int) 
 		return dst, 0
 	}
 	if mayBeWide {
-		size, enc := d.splitter.first(view[:min(len(view), len(line)+lookahead)], d.wide, d.midLine, f)
+		near := view[:min(len(view), len(line)+lookahead)]
+		size, enc := d.splitter.first(near, d.wide, d.midLine, f)
 		if size == 0 {
 			return dst, 0
 		}
@@ -159,6 +160,19 @@ func (d *decoder) appendWide(dst, text []byte, enc *codec.Encoding) []byte {
 	return codec.Form{Encoding: enc}.AppendDecode(dst, text)
 }
 
+// isNoise reports whether line is a piece of binary data, which is not worth a
+// guess and must not teach one. Text has few kinds of control character.
+func isNoise(line []byte) bool {
+	const mostKinds = 2
+	var kinds uint32
+	for _, b := range line {
+		if !isText(rune(b)) {
+			kinds |= 1 << b
+		}
+	}
+	return bits.OnesCount32(kinds) > mostKinds
+}
+
 func (d *decoder) appendNarrow(dst, line []byte) []byte {
 	if len(line) == 0 {
 		return dst
@@ -170,8 +184,11 @@ func (d *decoder) appendNarrow(dst, line []byte) []byte {
 		}
 		return append(dst, line...)
 	}
+	if isNoise(line) {
+		return codec.Form{Encoding: codec.UTF8}.AppendDecode(dst, line)
+	}
 	if enc := d.legacy.current; enc != nil {
-		if parts := d.mixer.divide(line, enc); detect.ReadsWell(d.mixer.legacyText(line, parts), enc) {
+		if parts := d.mixer.divide(line, enc); d.legacy.carriesOn(d.mixer.legacyText(line, parts)) {
 			return appendParts(dst, line, parts, enc)
 		}
 	}

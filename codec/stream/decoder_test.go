@@ -72,6 +72,7 @@ var mixtures = map[string][]stretch{
 	"1252 then gbk":              {{codec.Windows1252, "Le système n'a pas trouvé le fichier spécifié.\n"}, gbk(chinese)},
 	"866 with utf-8 look-alikes": {{codec.IBM866, "показывать в списке размер строки для секции\n"}},
 	"gbk with utf-8 look-alikes": {gbk(chinese + "媒体是第几季\n身份凭证失效\n")},
+	"a letter after many lines":  {{codec.KOI8R, strings.Repeat("// выбор\n", 30) + "case 'Д':\ncase 'ё':\n"}},
 	"866":                        {{codec.IBM866, "Не удается найти указанный файл.\r\nДа\r\n"}},
 	"a short line learns":        {{codec.Big5, "讀取設定檔案，並且在畫面上顯示內容\n是\n中\n"}},
 	"quoted by a compiler":       {plain("a.c:1: 错误：‘"), gbk("温度上限"), plain("’未声明\n")},

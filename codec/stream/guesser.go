@@ -15,21 +15,40 @@ import (
 type guesser struct {
 	Options
 	current *codec.Encoding // of the last legacy line
+	streak  int             // how many lines in a row have read well in it
 	earlier []detect.Neighbour
 }
 
-// remembered is how many earlier lines have a say.
-const remembered = 8
+const (
+	remembered    = 8 // earlier lines that needed a guess
+	longestStreak = 24
+)
 
 func (g *guesser) neighbours() []detect.Neighbour {
-	if g.Prefer == nil {
-		return g.earlier
+	ns := slices.Clip(g.earlier)
+	for range g.streak {
+		ns = append(ns, detect.Neighbour{Known: g.current})
 	}
-	return append(slices.Clip(g.earlier), detect.Neighbour{Known: g.Prefer, SameExtension: true})
+	if g.Prefer != nil {
+		ns = append(ns, detect.Neighbour{Known: g.Prefer, SameExtension: true})
+	}
+	return ns
+}
+
+// carriesOn reports whether a line's legacy part is plainly more of the current encoding.
+func (g *guesser) carriesOn(text []byte) bool {
+	if !detect.ReadsWell(text, g.current) {
+		return false
+	}
+	g.streak = min(g.streak+1, longestStreak)
+	return true
 }
 
 // choose returns the encoding for text that gave e. It is codec.ASCII if none will do.
 func (g *guesser) choose(e detect.Evidence) *codec.Encoding {
+	if g.streak == longestStreak && !e.ValidUTF8() && e.Plausible(g.current) {
+		return g.current
+	}
 	if p := g.Prefer; p != nil && !p.IsUnicode() && !e.ValidUTF8() && (g.current == nil || g.current == p) && e.Plausible(p) {
 		return p
 	}
@@ -51,6 +70,9 @@ func (g *guesser) guess(text []byte) *codec.Encoding {
 	if enc != codec.ASCII && !enc.IsUnicode() {
 		if len(g.earlier) == remembered {
 			g.earlier = slices.Delete(g.earlier, 0, 1)
+		}
+		if enc != g.current {
+			g.streak = 0
 		}
 		g.current, g.earlier = enc, append(g.earlier, detect.Neighbour{Evidence: e})
 	}

@@ -150,11 +150,7 @@ func (s *splitter) first(view []byte, last *codec.Encoding, midLine bool, f flow
 	}
 	s.points[0][start].size = 1
 	for i := range view {
-		for w, from := range s.points[i] {
-			if from.size != 0 {
-				s.advance(view, i, width(w), i == 0 && !midLine || i > 0 && endsLine(view[:i], width(w)))
-			}
-		}
+		s.advance(view, i, midLine)
 	}
 	end, w := s.bestEnd(view, f)
 	for i := end; i > 0; {
@@ -180,7 +176,7 @@ func endsLine(p []byte, w width) bool {
 }
 
 // advance reads one character on from place i, in each width.
-func (s *splitter) advance(view []byte, i int, last width, lineStart bool) {
+func (s *splitter) advance(view []byte, i int, midLine bool) {
 	for next := range narrow + 1 {
 		gain, size := 0, 1
 		if next != narrow {
@@ -189,12 +185,18 @@ func (s *splitter) advance(view []byte, i int, last width, lineStart bool) {
 			}
 			gain, size = gainAt(view, i, orders[next])
 		}
-		if next != last {
-			gain -= changePrice(last, next, lineStart)
-		}
-		total := s.points[i][last].gain + int32(gain)
-		if to := &s.points[i+size][next]; to.size == 0 || total > to.gain {
-			*to = waypoint{total, uint8(size), last}
+		for last := range narrow + 1 {
+			from := s.points[i][last]
+			if from.size == 0 {
+				continue
+			}
+			total := from.gain + int32(gain)
+			if next != last {
+				total -= int32(changePrice(last, next, i == 0 && !midLine || i > 0 && endsLine(view[:i], last)))
+			}
+			if to := &s.points[i+size][next]; to.size == 0 || total > to.gain {
+				*to = waypoint{total, uint8(size), last}
+			}
 		}
 	}
 }
