@@ -3,6 +3,7 @@ package fusefs
 import (
 	"errors"
 	"io/fs"
+	"slices"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
@@ -68,6 +69,25 @@ func (m *mount) confirm(f *file, l link) bool {
 		return false
 	}
 	return true
+}
+
+// confirmAll checks a file's further names, since an open does not say which one it came by.
+func (m *mount) confirmAll(f *file) bool {
+	const most = 64 // beyond that, the short timeout of such names must do
+	m.tree.RLock()
+	var further []link
+	if len(f.links) > 1 {
+		further = slices.Clone(f.links[:min(len(f.links), most)])
+	}
+	m.tree.RUnlock()
+	right := true
+	for _, l := range further {
+		if info, err := via(m, l, m.src.Stat); err != nil || info.ID != f.info.ID {
+			m.lose(f, l)
+			right = false
+		}
+	}
+	return right
 }
 
 // insert enters the file that is at l into the tree, as a further name if it is
@@ -162,6 +182,8 @@ func (m *mount) enter(n, parent *node, l link, name string, out *fuse.EntryOut) 
 	case m.noOpen && records.RepositoryName(name):
 		// This lookup is the only sign that a git has started.
 	case attr == 0 && !m.leases.canAnswerAside && n.file.twoFaced():
+	case !n.file.isDir() && n.file.info.Links > 1:
+		out.SetEntryTimeout(unwatchedTimeout) // only its first name is checked with it
 	default:
 		out.SetEntryTimeout(m.entryTimeout(parent.file))
 	}

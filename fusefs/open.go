@@ -33,6 +33,11 @@ func (m *mount) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse
 	defer f.mu.Unlock()
 	retried := m.retries.isRetry(in.Pid, f, true)
 	h, err := m.open(n, who, in.Flags)
+	if err == nil && !retried && !n.raw && h.writes && h.paged && in.Flags&unix.O_TRUNC == 0 && n.told != f.size() && !f.lost && f.info.Links > 0 {
+		// A mapping would be written back only up to the size that the kernel knows; a lookup corrects it.
+		m.release(h)
+		err = errStale
+	}
 	if err != nil && retried && f.lost {
 		// Take it for a file that was opened just before it lost its name.
 		f.lost = false
@@ -108,6 +113,9 @@ func (m *mount) attach(h *handle) {
 
 func (m *mount) openView(h *handle, access int, flags uint32) error {
 	f, who := h.node.file, h.opener
+	if !m.confirmAll(f) {
+		return errStale
+	}
 	err := m.openData(f, access)
 	if errors.Is(err, unix.EACCES) && flags&unix.O_ACCMODE == unix.O_WRONLY {
 		// What cannot be read cannot be converted.

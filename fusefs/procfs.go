@@ -88,6 +88,9 @@ func (m *mount) hasStream(pid uint32, f *file) bool {
 // mayHold reports whether the process or a descendant may have a file of this
 // name open. It gives up, and says yes, after budget processes.
 func mayHold(pid uint32, name string, budget *int) bool {
+	if int(pid) == os.Getpid() {
+		return false // the server may descend from the writer
+	}
 	if *budget--; pid == 0 || *budget < 0 || hasNamed(pid, name, "1") {
 		return true
 	}
