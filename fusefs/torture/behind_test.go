@@ -1,8 +1,10 @@
 package torture
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"syscall"
 	"testing"
 	"time"
 
@@ -17,6 +19,15 @@ func onEachMount(t *testing.T, test func(t *testing.T, form string, flags ...str
 	}
 }
 
+// unlessReplaced passes the error of a reader whose file was replaced behind a
+// read-only mount. That mount is not told of opens, so like NFS it cannot hold the old file.
+func unlessReplaced(readOnly bool, err error) error {
+	if readOnly && errors.Is(err, syscall.ESTALE) {
+		return nil
+	}
+	return err
+}
+
 // A change is complete before the file is read again, with its old pages and size in the kernel.
 func TestChangeBehindShowsWhole(t *testing.T) {
 	onEachMount(t, func(t *testing.T, form string, flags ...string) {
@@ -28,13 +39,13 @@ func TestChangeBehindShowsWhole(t *testing.T) {
 			edition, way := r.IntN(len(e.views)), r.IntN(len(ways))
 			must(t, ways[way](tree.Behind("a.c"), e.bytes(edition)))
 			tree.Eventually("the change showed", func() (shown bool) {
-				must(t, readAndCheck(tree.In("a.c"), turn, func(got string) error {
+				must(t, unlessReplaced(len(flags) > 0, readAndCheck(tree.In("a.c"), turn, func(got string) error {
 					// Only a writable mount checks the source at each open.
 					if shown = got == e.view(edition); !shown && (got != old || len(flags) == 0) {
 						return fmt.Errorf("change %d, way %d: read %s\nwas %s\nis %s", turn, way, sketch(got), sketch(old), sketch(e.view(edition)))
 					}
 					return nil
-				}))
+				})))
 				return shown
 			})
 			old = e.view(edition)
@@ -54,7 +65,9 @@ func TestChangesBehindRaceReaders(t *testing.T) {
 		checks := map[string]func(string) error{"replaced.c": varied.whole, "rewritten.c": steady.lines, "grown.c": varied.lines, "shrunk.c": varied.lines}
 		for name, check := range checks {
 			for range 2 {
-				c.repeat("read "+name, func(turn int) error { return readAndCheck(tree.In(name), turn, check) })
+				c.repeat("read "+name, func(turn int) error {
+					return unlessReplaced(len(flags) > 0 && name == "replaced.c", readAndCheck(tree.In(name), turn, check))
+				})
 			}
 		}
 		turns := min(*changes, 5000)

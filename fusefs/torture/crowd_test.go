@@ -73,7 +73,9 @@ func (c *crowd) stop() {
 			t.Errorf("%s failed %d times in %d: %v", name, tally.faults, tally.turns, tally.first)
 		}
 	}
-	t.Log(strings.Join(turns, "; "))
+	if len(turns) > 0 {
+		t.Log(strings.Join(turns, "; "))
+	}
 	if t.Failed() {
 		logRefusals(t, c.tree)
 	}

@@ -67,7 +67,7 @@ func (e *editions) lines(got string) error {
 	for at := 0; at < len(got); at += lineSize {
 		has, want := got[at:at+lineSize], e.longest[at:at+lineSize]
 		if has[:editionAt] != want[:editionAt] || has[editionAt+1:] != want[editionAt+1:] {
-			return fmt.Errorf("a wrong line: %q at %d of %d bytes", has, at, len(got))
+			return fmt.Errorf("a wrong line: %.20q at %d of %d bytes", has, at, len(got))
 		}
 	}
 	return nil

@@ -56,5 +56,8 @@ func renameAside(path, text string) error {
 	if err := os.Rename(path, path+"~"); err != nil {
 		return err
 	}
-	return errors.Join(overwrite(path, text), os.Remove(path+"~"))
+	if err := overwrite(path, text); err != nil {
+		return errors.Join(err, os.Rename(path+"~", path))
+	}
+	return os.Remove(path + "~")
 }

@@ -1,0 +1,76 @@
+package torture
+
+import (
+	"errors"
+	"os"
+	"strings"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/utf8fs/utf8fs/internal/mounttest"
+)
+
+// These are the faults that random operations have found, each at its shortest.
+
+func gbk(text string) string { return mounttest.Encode("gbk,crlf", text) }
+
+func mountedGBK(t *testing.T) *mounttest.Tree {
+	t.Helper()
+	return mounttest.Mounted(t, mounttest.Files{"a.c": gbk(mounttest.Chinese)})
+}
+
+func hold(tree *mounttest.Tree, name string, flags int) *os.File {
+	tree.T.Helper()
+	f, err := open(tree.In(name), flags)
+	must(tree.T, err)
+	tree.T.Cleanup(func() { _ = f.Close() }) // the test may have closed it
+	return f
+}
+
+func wantRefused(t *testing.T, err error) {
+	t.Helper()
+	if !errors.Is(err, unix.EIO) {
+		t.Fatalf("got %v, want EIO", err)
+	}
+}
+
+// The server is this process's child, and holds a file of the same name.
+func TestEmptyingIsStoredByClose(t *testing.T) {
+	tree := mountedGBK(t)
+	for range 50 {
+		must(t, tree.Write("a.c", mounttest.Chinese))
+		must(t, overwrite(tree.In("a.c"), ""))
+		if stored := tree.Stored("a.c"); stored != "" {
+			t.Fatalf("after close the source has %s", sketch(stored))
+		}
+	}
+}
+
+func TestLinkReplacedBehind(t *testing.T) {
+	tree, other := mountedGBK(t), mounttest.Chinese+"int other;\n"
+	for range 20 {
+		must(t, os.Link(tree.In("a.c"), tree.In("b.c")))
+		must(t, tempAndRename(tree.Behind("b.c"), gbk(other)))
+		must(t, appendTo(tree.In("b.c"), "int more;\n"))
+		tree.Want("b.c", other+"int more;\n", gbk(other+"int more;\n"))
+		tree.Want("a.c", mounttest.Chinese, gbk(mounttest.Chinese))
+		must(t, os.Remove(tree.In("b.c")))
+		if t.Failed() {
+			return
+		}
+	}
+}
+
+// The kernel writes a mapping back only up to the size that it last heard.
+func TestMappingAfterRefusal(t *testing.T) {
+	tree := mountedGBK(t)
+	wantRefused(t, redirect(tree.In("a.c"), "int first, second;\n"+unmappable))
+	f := hold(tree, "a.c", os.O_RDWR)
+	pages, err := unix.Mmap(int(f.Fd()), 0, len(mounttest.Chinese), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+	must(t, err)
+	copy(pages[strings.Index(mounttest.Chinese, "80"):], "99")
+	must(t, errors.Join(unix.Munmap(pages), f.Close()))
+	want := strings.Replace(mounttest.Chinese, "80", "99", 1)
+	tree.Want("a.c", want, gbk(want))
+}

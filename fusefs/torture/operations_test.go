@@ -1,0 +1,323 @@
+package torture
+
+import (
+	"errors"
+	"os"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// modelOperations each report whether they could be applied.
+var modelOperations = []struct {
+	weight int
+	apply  func(*world) bool
+}{
+	{200, (*world).open},
+	{200, (*world).closeAny},
+	{300, (*world).write},
+	{60, (*world).truncate},
+	{60, (*world).dupAndClose},
+	{15, (*world).fsync},
+	{60, (*world).mapAndWrite},
+	{40, (*world).mapAndRead},
+	{15, (*world).truncateByName},
+	{80, (*world).saveInPlace},
+	{80, (*world).saveAsNewFile},
+	{50, (*world).refuse},
+	{40, (*world).rename},
+	{30, (*world).link},
+	{25, (*world).unlink},
+	{40, (*world).changeBehind},
+	{1, (*world).remount},
+}
+
+func (w *world) open() bool {
+	if len(w.held) >= 5 {
+		return false
+	}
+	name, file := w.anyFile()
+	flags := pick(w.rand, []int{os.O_RDONLY, os.O_RDONLY, os.O_RDWR, os.O_RDWR, os.O_WRONLY, os.O_WRONLY | os.O_APPEND, os.O_RDWR | os.O_APPEND})
+	if flags != os.O_RDONLY && w.rand.IntN(16) == 0 {
+		flags, file.text = flags|os.O_TRUNC, ""
+	}
+	f, err := open(w.In(name), flags)
+	w.ok("open "+name, err)
+	w.held = append(w.held, &descriptor{f, file, flags})
+	w.note("fd %d = open %s, flags %#o", f.Fd(), name, flags)
+	return true
+}
+
+func (w *world) closeAny() bool {
+	if len(w.held) == 0 {
+		return false
+	}
+	w.close(pick(w.rand, w.held))
+	return true
+}
+
+func (w *world) close(d *descriptor) {
+	w.note("close %v", d)
+	w.held = slices.DeleteFunc(w.held, func(other *descriptor) bool { return other == d })
+	w.ok("close", d.Close())
+	w.saved(d.inode)
+}
+
+// flush closes a duplicate, as the exit of a shell's child does.
+func flush(f *os.File) error {
+	fd, err := unix.Dup(int(f.Fd()))
+	if err != nil {
+		return err
+	}
+	return unix.Close(fd)
+}
+
+func (w *world) dupAndClose() bool {
+	d := w.anyHeld((*descriptor).writes)
+	if d != nil {
+		w.note("dup and close %v", d)
+		w.ok("close", flush(d.File))
+	}
+	return d != nil
+}
+
+func (w *world) fsync() bool {
+	d := w.anyHeld((*descriptor).writes)
+	if d != nil {
+		w.note("fsync %v", d)
+		w.ok("fsync", d.Sync())
+		w.compareStored(d.inode)
+	}
+	return d != nil
+}
+
+// write replaces whole characters or adds some, in pieces that are cut at any byte.
+func (w *world) write() bool {
+	d := w.anyHeld((*descriptor).writes)
+	if d == nil {
+		return false
+	}
+	old := d.inode.text
+	from, to := w.span(old)
+	if d.appends() || w.rand.IntN(5) == 0 {
+		from, to = len(old), len(old)
+	}
+	size := to - from
+	if to == len(old) {
+		size += w.someSize()
+	}
+	text := w.fresh(size)
+	d.inode.text = old[:from] + text + old[to:]
+	for off := from; text != ""; {
+		piece := text[:min(len(text), 1+w.rand.IntN(2*size))]
+		w.note("write %v at %d of %d: %d bytes, %.12q", d, off, len(old), len(piece), piece)
+		n, err := unix.Pwrite(int(d.Fd()), []byte(piece), int64(off))
+		w.ok("write", err)
+		if text, off = text[n:], off+n; text != "" && w.rand.IntN(8) == 0 {
+			w.note("dup and close %v", d)
+			w.ok("close", flush(d.File))
+		}
+	}
+	return true
+}
+
+// resized picks a new size. Only a plain file gets a hole, since NULs are not text.
+func (w *world) resized(text string) string {
+	if w.plain && w.rand.IntN(8) == 0 {
+		return text + strings.Repeat("\x00", w.someSize())
+	}
+	if w.rand.IntN(3) > 0 {
+		return text[:boundary(text, max(0, len(text)-w.someSize()))]
+	}
+	from, _ := w.span(text)
+	return text[:from]
+}
+
+func (w *world) truncate() bool {
+	d := w.anyHeld((*descriptor).writes)
+	if d != nil {
+		d.inode.text = w.resized(d.inode.text)
+		w.note("truncate %v to %d", d, len(d.inode.text))
+		w.ok("ftruncate", d.Truncate(int64(len(d.inode.text))))
+	}
+	return d != nil
+}
+
+func (w *world) truncateByName() bool {
+	name, file := w.anyFile()
+	file.text = w.resized(file.text)
+	w.note("truncate %s to %d", name, len(file.text))
+	w.ok("truncate", os.Truncate(w.In(name), int64(len(file.text))))
+	w.saved(file)
+	return true
+}
+
+// mapped calls use on a shared mapping of a file that is open with the given access.
+func (w *world) mapped(access, protection int, use func(d *descriptor, pages []byte)) bool {
+	d := w.anyHeld(func(d *descriptor) bool { return d.flags&^os.O_TRUNC == access && d.inode.text != "" })
+	if d == nil {
+		return false
+	}
+	w.note("map %v", d)
+	info, err := d.Stat()
+	w.ok("fstat", wantSize(info, err, d.inode.text))
+	pages, err := unix.Mmap(int(d.Fd()), 0, len(d.inode.text), protection, unix.MAP_SHARED)
+	w.ok("mmap", err)
+	defer func() { w.ok("munmap", unix.Munmap(pages)) }()
+	w.ok("the mapping", difference(string(pages), d.inode.text))
+	use(d, pages)
+	return true
+}
+
+func (w *world) mapAndRead() bool {
+	return w.mapped(os.O_RDONLY, unix.PROT_READ, func(*descriptor, []byte) {})
+}
+
+func (w *world) mapAndWrite() bool {
+	return w.mapped(os.O_RDWR, unix.PROT_READ|unix.PROT_WRITE, func(d *descriptor, pages []byte) {
+		old := d.inode.text
+		from, to := w.span(old)
+		text := w.fresh(to - from)
+		w.note("write the mapping at %d of %d: %d bytes, %.12q", from, len(old), len(text), text)
+		copy(pages[from:], text)
+		d.inode.text = old[:from] + text + old[to:]
+	})
+}
+
+type namedSaver struct {
+	name string
+	save saver
+}
+
+var (
+	inPlaceSavers = []namedSaver{{"overwrite", overwrite}, {"overwrite then truncate", overwriteThenTruncate}, {"shell redirection", redirect}}
+	newFileSavers = []namedSaver{
+		{"temp and rename", tempAndRename},
+		{"temp of the same type and rename", func(path, text string) error { return renameFrom(path+".new.c", path, text) }},
+		{"unlink and create", unlinkAndCreate},
+		{"rename aside", renameAside},
+	}
+)
+
+// redirect closes the file before the first write and between two, as `{ a; b; } > path` does.
+func redirect(path, text string) error {
+	f, err := open(path, os.O_WRONLY|os.O_TRUNC)
+	if err != nil {
+		return err
+	}
+	for _, half := range []string{text[:len(text)/2], text[len(text)/2:]} {
+		err = errors.Join(err, flush(f))
+		_, failed := f.WriteString(half)
+		err = errors.Join(err, failed)
+	}
+	return errors.Join(err, f.Close())
+}
+
+func (w *world) saveInPlace() bool {
+	name, file := w.anyFile()
+	// Beside another writer, the save may be stored half way and then start over, without its relics.
+	if w.hasWriter(file) && len(w.relics) > 0 {
+		return false
+	}
+	way := pick(w.rand, inPlaceSavers)
+	file.text = w.edited(file.text)
+	w.note("%s %s: %d bytes", way.name, name, len(file.text))
+	w.ok(way.name, way.save(w.In(name), file.text))
+	w.saved(file)
+	return true
+}
+
+func (w *world) saveAsNewFile() bool {
+	name, old := w.anyFile()
+	way, file := pick(w.rand, newFileSavers), &inode{text: w.edited(old.text), stored: old.stored, created: w.step}
+	w.note("%s %s: %d bytes", way.name, name, len(file.text))
+	w.ok(way.name, way.save(w.In(name), file.text))
+	w.files[name] = file
+	w.saved(file)
+	return true
+}
+
+// refuse saves text that the encoding lacks. The path keeps its bytes.
+func (w *world) refuse() bool {
+	name, file := w.anyFile()
+	if !w.refuses || w.hasWriter(file) {
+		return false
+	}
+	way := pick(w.rand, slices.Concat(inPlaceSavers, newFileSavers[:3], []namedSaver{{"append", appendTo}}))
+	text := w.edited(file.text)
+	at, _ := w.span(text)
+	w.note("%s %s: %d bytes, unmappable at %d", way.name, name, len(text), at)
+	if err := way.save(w.In(name), text[:at]+unmappable+text[at:]); !errors.Is(err, unix.EIO) {
+		w.ok(way.name, errors.Join(errors.New("not refused with EIO"), err))
+	}
+	if way.name == "unlink and create" {
+		file = &inode{text: file.text, stored: file.stored, created: w.step}
+		w.files[name] = file
+	}
+	w.ok("stored "+name, difference(w.Stored(name), file.stored))
+	return true
+}
+
+func (w *world) rename() bool {
+	from, file := w.anyFile()
+	to := pick(w.rand, modelNames)
+	old := w.files[to]
+	// Moving a new file over one that has changed since is a conflict, and is refused.
+	if old == file || old != nil && (len(w.files) <= 2 || file.created > 0 && old.changedBehind > file.created) {
+		return false
+	}
+	w.note("rename %s to %s", from, to)
+	w.ok("rename", os.Rename(w.In(from), w.In(to)))
+	delete(w.files, from)
+	w.files[to] = file
+	w.saved(file)
+	return true
+}
+
+func (w *world) link() bool {
+	from, file := w.anyFile()
+	to := pick(w.rand, modelNames)
+	if w.files[to] != nil {
+		return false
+	}
+	w.note("link %s to %s", from, to)
+	w.ok("link", os.Link(w.In(from), w.In(to)))
+	w.files[to] = file
+	w.saved(file)
+	return true
+}
+
+func (w *world) unlink() bool {
+	if len(w.files) <= 2 {
+		return false
+	}
+	name, _ := w.anyFile()
+	w.note("unlink %s", name)
+	w.ok("unlink", os.Remove(w.In(name)))
+	delete(w.files, name)
+	return true
+}
+
+// changeBehind rewrites, replaces or makes a file in the source. The next open shows it.
+func (w *world) changeBehind() bool {
+	name, file := pick(w.rand, modelNames), w.original()
+	old, save := w.files[name], tempAndRename
+	if w.hasWriter(old) {
+		return false
+	}
+	file.changedBehind = w.step
+	if old != nil && w.rand.IntN(2) == 0 {
+		file.created = old.created
+		*old, file, save = *file, old, overwrite
+	}
+	w.note("change %s behind the mount, in place: %v", name, file == old)
+	w.ok("change", save(w.Behind(name), file.stored))
+	w.files[name] = file
+	for _, other := range w.names() {
+		if w.files[other] == file {
+			w.compareView(other, file)
+		}
+	}
+	return true
+}
