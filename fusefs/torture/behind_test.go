@@ -33,6 +33,7 @@ func TestChangeBehindShowsWhole(t *testing.T) {
 	onEachMount(t, func(t *testing.T, form string, flags ...string) {
 		e, r := newEditions(form, 3, 70, 70, 20, 150, 5300, 64), random(0)
 		tree := mounttest.Mounted(t, mounttest.Files{"a.c": e.bytes(0)}, flags...)
+		const inPlace = 2
 		ways := []saver{overwrite, overwriteThenTruncate, tempAndRename, unlinkAndCreate}
 		old := e.view(0)
 		for turn := range *changes {
@@ -41,7 +42,8 @@ func TestChangeBehindShowsWhole(t *testing.T) {
 			tree.Eventually("the change showed", func() (shown bool) {
 				must(t, unlessReplaced(len(flags) > 0, readAndCheck(tree.In("a.c"), turn, func(got string) error {
 					// Only a writable mount checks the source at each open.
-					if shown = got == e.view(edition); !shown && (got != old || len(flags) == 0) {
+					shown = got == e.view(edition)
+					if late := got == old || way < inPlace && overtaken(got, old, e.view(edition)); !shown && (!late || len(flags) == 0) {
 						return fmt.Errorf("change %d, way %d: read %s\nwas %s\nis %s", turn, way, sketch(got), sketch(old), sketch(e.view(edition)))
 					}
 					return nil
@@ -51,6 +53,16 @@ func TestChangeBehindShowsWhole(t *testing.T) {
 			old = e.view(edition)
 		}
 	})
+}
+
+// overtaken reports whether got is what a reader gets if a rewrite in place
+// comes in the middle of its reading: some of the old text, and all the rest of the new.
+func overtaken(got, old, now string) bool {
+	at := 0
+	for at+lineSize <= min(len(got), len(old)) && got[at:at+lineSize] == old[at:at+lineSize] {
+		at += lineSize
+	}
+	return got[at:] == now[min(at, len(now)):]
 }
 
 // Each change is one system call, so a reader of the source itself would always get whole lines.

@@ -74,3 +74,47 @@ func TestMappingAfterRefusal(t *testing.T) {
 	want := strings.Replace(mounttest.Chinese, "80", "99", 1)
 	tree.Want("a.c", want, gbk(want))
 }
+
+func TestRedirectToSecondName(t *testing.T) {
+	tree := mountedGBK(t)
+	must(t, os.Link(tree.In("a.c"), tree.In("b.c")))
+	f := hold(tree, "b.c", os.O_WRONLY|os.O_TRUNC)
+	must(t, flush(f))
+	if stored := tree.Stored("a.c"); stored != gbk(mounttest.Chinese) {
+		t.Errorf("before any write the source has %s", sketch(stored))
+	}
+	must(t, f.Close())
+	must(t, redirect(tree.In("b.c"), "状态机"))
+	tree.Want("a.c", "状态机", gbk("状态机"))
+}
+
+func TestRenameAsideOfSecondName(t *testing.T) {
+	const euro = "\xa2\xe3" // a duplicate code
+	tree := mounttest.Mounted(t, mounttest.Files{"a.c": gbk(mounttest.Chinese) + euro})
+	must(t, os.Link(tree.In("a.c"), tree.In("b.c")))
+	must(t, renameAside(tree.In("b.c"), mounttest.Chinese+"€;"))
+	tree.Want("b.c", mounttest.Chinese+"€;", gbk(mounttest.Chinese)+euro+";")
+}
+
+func TestMoveAfterRefusedCreate(t *testing.T) {
+	tree := mountedGBK(t)
+	tree.Put("b.c", gbk(mounttest.Chinese+"int b;\n"))
+	wantRefused(t, unlinkAndCreate(tree.In("a.c"), unmappable))
+	must(t, os.Rename(tree.In("a.c"), tree.In("b.c")))
+	tree.Want("b.c", mounttest.Chinese, gbk(mounttest.Chinese))
+}
+
+// A write leaves a page that is only partly known, which the kernel reads with no second attempt.
+func TestReadAfterShrinkAndWrite(t *testing.T) {
+	text := strings.Repeat("plain text\n", 600)
+	tree := mounttest.Mounted(t, mounttest.Files{"a.txt": text})
+	f := hold(tree, "a.txt", os.O_RDWR)
+	for size := len(text) - 100; size > 0; size -= 500 {
+		must(t, f.Truncate(int64(size)))
+		must(t, overwriteThenTruncate(tree.In("a.txt"), text[:size+10]))
+		got := make([]byte, len(text))
+		n, err := unix.Pread(int(f.Fd()), got, 0)
+		must(t, err)
+		must(t, difference(string(got[:n]), text[:size+10]))
+	}
+}

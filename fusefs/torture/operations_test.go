@@ -5,6 +5,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/sys/unix"
 )
@@ -114,7 +115,10 @@ func (w *world) write() bool {
 		w.note("write %v at %d of %d: %d bytes, %.12q", d, off, len(old), len(piece), piece)
 		n, err := unix.Pwrite(int(d.Fd()), []byte(piece), int64(off))
 		w.ok("write", err)
-		if text, off = text[n:], off+n; text != "" && w.rand.IntN(8) == 0 {
+		text, off = text[n:], off+n
+		// Half of a new character and half of an old one can make a third, which a close would have to store.
+		chimera := text != "" && !utf8.RuneStart(text[0]) && off < len(old) && utf8.ValidString(d.inode.text[:off]+old[off:])
+		if text != "" && !chimera && w.rand.IntN(8) == 0 {
 			w.note("dup and close %v", d)
 			w.ok("close", flush(d.File))
 		}
