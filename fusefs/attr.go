@@ -119,7 +119,7 @@ func (m *mount) GetAttr(_ <-chan struct{}, in *fuse.GetAttrIn, out *fuse.AttrOut
 	}
 	// A file that is gone keeps its last attributes for those who are reading it.
 	forHandle := in.Flags()&fuse.FUSE_GETATTR_FH != 0
-	if retried := m.retries.isRetry(in.Pid, f, false); err != nil && len(n.handles) == 0 && (!errors.Is(err, errStale) || !forHandle && !retried) {
+	if retried := m.retries.isRetry(in.Pid, f, false); err != nil && len(n.handles) == 0 && (!errors.Is(err, errStale) || !forHandle && !retried && !m.noOpen) {
 		return m.failOrRetry(in.Pid, false, err)
 	}
 	m.thaw(f, in.Pid)

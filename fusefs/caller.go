@@ -5,11 +5,14 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/hanwen/go-fuse/v2/fuse"
 )
 
 // caller is the program behind a request.
 type caller struct {
-	pid uint32 // a thread's id
+	pid     uint32 // a thread's id
+	request request
 	// name is the executable's, without its folder.
 	name string
 	// raw marks a program that gets the stored bytes.
@@ -90,6 +93,13 @@ func (c *caller) ignoresWorkTree() bool {
 // identify returns the caller. If it is version control, the kernel has stopped
 // answering for converted files by the time identify returns.
 func (m *mount) identify(pid uint32) *caller { return m.announce(m.callers.find(pid, false)) }
+
+// identifyOpener is identify for a request that makes a handle.
+func (m *mount) identifyOpener(in *fuse.InHeader) *caller {
+	who := m.identify(in.Pid)
+	who.request = request(in.Unique)
+	return who
+}
 
 // identifyAgain is identify for the stat calls of a git that has opened its repository.
 func (m *mount) identifyAgain(pid uint32) *caller { return m.announce(m.callers.find(pid, true)) }

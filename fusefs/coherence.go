@@ -38,6 +38,8 @@ type cached struct {
 	failed []uint32
 }
 
+func (f *file) settled() bool { return time.Since(f.unsettled) >= unsettledFor }
+
 func (c *cached) tell(size int64) {
 	if size < c.told {
 		c.former, c.lowered = c.believed(), time.Now()

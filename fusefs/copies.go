@@ -15,8 +15,8 @@ import (
 
 // A copy gets its original's stored bytes. Programs copy in many ways, often from
 // the page cache, so a copy is known by its result: a new file whose text is the
-// view of a file that was open while it was written. With tar and rsync the
-// original may be closed by then, and its name counts instead.
+// view of a file that was open while it was written. With archivers the original
+// may be closed by then, and its name counts instead.
 
 const (
 	recentCount = 1024
@@ -28,7 +28,18 @@ type original struct {
 	file   *file
 	path   string
 	record *records.Record
-	closed time.Time // zero while it is open
+	// archived says that an archiver read it.
+	archived bool
+	// closedBy is the request that closed it, at closed; 0 while it is open.
+	closedBy request
+	closed   time.Time
+}
+
+// request is the number of a kernel request. They are handled in any order, but numbered as they were made.
+type request uint64
+
+func isArchiver(program string) bool {
+	return slices.Contains([]string{"tar", "bsdtar", "rsync", "cpio", "pax", "busybox"}, program)
 }
 
 // form is what is remembered for a copy, so that it reads like its original in any folder.
@@ -50,14 +61,14 @@ type recentReads struct {
 
 func (m *mount) startReading(h *handle) {
 	f := h.node.file
-	if m.options.ReadOnly || h.opener.raw || f.record == nil || f.record.Binary() || f.record.Size == 0 || f.staged() {
+	if m.options.ReadOnly || h.opener.raw || f.record == nil || f.record.Binary() || f.info.Size == 0 || f.staged() {
 		return
 	}
 	if t, ok := m.temps.Peek(f.info.ID); ok && t.spurned {
 		return
 	}
 	path, _ := m.pathOf(f)
-	h.reading = &original{file: f, path: path, record: f.record}
+	h.reading = &original{file: f, path: path, record: f.record, archived: isArchiver(h.opener.name)}
 	m.recent.mu.Lock()
 	defer m.recent.mu.Unlock()
 	if m.recent.open == nil {
@@ -66,7 +77,7 @@ func (m *mount) startReading(h *handle) {
 	m.recent.open[h.reading] = struct{}{}
 }
 
-func (m *mount) stopReading(h *handle) {
+func (m *mount) stopReading(h *handle, by request) {
 	o, r := h.reading, &m.recent
 	if o == nil {
 		return
@@ -74,19 +85,19 @@ func (m *mount) stopReading(h *handle) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	delete(r.open, o)
-	o.closed = time.Now()
+	o.closedBy, o.closed = by, time.Now()
 	r.closed[r.next], r.sizes[r.next] = o, o.record.Size
 	r.next = (r.next + 1) % recentCount
 }
 
 // candidates returns the likeliest originals first: those of a like name, then the latest.
-func (r *recentReads) candidates(name string, created time.Time, fits func(size int64) bool) []*original {
+func (r *recentReads) candidates(name string, created request, fits func(size int64) bool) []*original {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	var alike, others []*original
 	consider := func(o *original) {
-		switch concurrent := o.closed.IsZero() || o.closed.After(created); {
-		case strings.Contains(name, path.Base(o.path)) && (concurrent || created.Sub(o.closed) < recentAge):
+		switch concurrent := o.closedBy == 0 || o.closedBy > created; {
+		case strings.Contains(name, path.Base(o.path)) && (concurrent || o.archived && time.Since(o.closed) < recentAge):
 			alike = append(alike, o)
 		case concurrent:
 			others = append(others, o)
@@ -98,7 +109,7 @@ func (r *recentReads) candidates(name string, created time.Time, fits func(size 
 		}
 	}
 	for i := range recentCount {
-		if at := (r.next + recentCount - 1 - i) % recentCount; r.sizes[at] > 0 && fits(r.sizes[at]) {
+		if at := (r.next + recentCount - 1 - i) % recentCount; fits(r.sizes[at]) && r.closed[at] != nil {
 			consider(r.closed[at])
 		}
 	}
@@ -108,7 +119,7 @@ func (r *recentReads) candidates(name string, created time.Time, fits func(size 
 }
 
 // findOriginal returns the file whose view is text, or begins with it if partly is set.
-func (m *mount) findOriginal(f *file, name string, created time.Time, text io.ReaderAt, size int64, partly bool) *original {
+func (m *mount) findOriginal(f *file, name string, created request, text io.ReaderAt, size int64, partly bool) *original {
 	fits := func(has int64) bool { return has == size || partly && has > size }
 	for _, o := range m.recent.candidates(path.Base(name), created, fits) {
 		if o.file != f && m.shows(o, text, size) {

@@ -124,7 +124,7 @@ func (m *mount) Symlink(_ <-chan struct{}, in *fuse.InHeader, target, name strin
 }
 
 func (m *mount) Create(_ <-chan struct{}, in *fuse.CreateIn, name string, out *fuse.CreateOut) fuse.Status {
-	parent, who := m.node(in.NodeId), m.identify(in.Pid)
+	parent, who := m.node(in.NodeId), m.identifyOpener(&in.InHeader)
 	l, err := m.newLink(parent.file, name, who)
 	if err != nil {
 		return statusOf(err)
@@ -165,7 +165,7 @@ func (m *mount) openNew(f *file, open *source.Handle, who *caller, flags uint32)
 		h.node, h.own, h.id = m.rawNode(f), open, f.info.ID
 	} else {
 		f.use(open, open)
-		m.startDirect(f, path, nil)
+		m.startDirect(h, path, nil)
 		f.record, h.direct = records.Opaque(f.info.Version), true
 		if !who.raw && !f.direct.opaque {
 			m.temps.Add(f.info.ID, &temp{born: f.info.Ctime, touched: time.Now()})
@@ -203,11 +203,11 @@ func (m *mount) inherit(h *handle, g *ghost, uid uint32) error {
 	defer place.Close()
 	back := m.src.Begin(f.rw.Share(), f.info)
 	defer back.Close()
-	if err := back.Store(stored, source.Step{At: place, Form: g.savedForm()}); err != nil {
+	if err := back.Store(stored, source.Step{At: place, Form: g.savedForm(), Rescue: true}); err != nil {
 		return m.refuseSave(h, h.opener.pid, err, nil)
 	}
 	f.info = back.Info()
-	st := m.beginStage(h, origin{path: g.path, record: g.record, created: time.Now(), replaced: &g.info})
+	st := m.beginStage(h, origin{path: g.path, record: g.record, created: h.opener.request, replaced: g.metadata})
 	return st.resize(0)
 }
 
@@ -231,7 +231,7 @@ func (m *mount) Tmpfile(_ <-chan struct{}, in *fuse.CreateIn, out *fuse.CreateOu
 	f.lastPath = path.Join(folder, "#unnamed")
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	h := m.openNew(f, open, m.identify(in.Pid), in.Flags)
+	h := m.openNew(f, open, m.identifyOpener(&in.InHeader), in.Flags)
 	m.enter(h.node, parent, link{}, "", &out.EntryOut)
 	out.Nlink = 1 // the kernel takes one off for an unnamed file
 	m.opened(h, &out.OpenOut)

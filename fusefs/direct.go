@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
-	"time"
 
 	"github.com/utf8fs/utf8fs/codec"
 	"github.com/utf8fs/utf8fs/records"
@@ -19,7 +18,7 @@ type direct struct {
 	origin *records.Record
 	// former is the plain file that a new one replaces, and whose form it keeps.
 	former *records.Record
-	begun  time.Time
+	begun  request
 	// dirty is set from a write to the next flush.
 	dirty bool
 	// notable says that the text has a CR or more than ASCII, so detection could misread it.
@@ -30,8 +29,8 @@ type direct struct {
 
 func (d *direct) isNew() bool { return d.origin == nil }
 
-func (m *mount) startDirect(f *file, path string, origin *records.Record) {
-	f.direct = &direct{origin: origin, begun: time.Now(), opaque: records.InRepository(path)}
+func (m *mount) startDirect(h *handle, path string, origin *records.Record) {
+	h.node.file.direct = &direct{origin: origin, begun: h.opener.request, opaque: records.InRepository(path)}
 }
 
 func (m *mount) writeDirect(h *handle, p piece) (int, error) {
@@ -85,7 +84,7 @@ func (m *mount) stageIfLegacy(h *handle, p *piece) (*stage, error) {
 }
 
 // stageNew moves a new file, with what has been written to it, into a stage.
-func (m *mount) stageNew(h *handle, path string, begun time.Time) (*stage, error) {
+func (m *mount) stageNew(h *handle, path string, begun request) (*stage, error) {
 	st := m.beginStage(h, origin{path: path, created: begun})
 	written, err := st.save.Stored()
 	st.tail, st.text, st.floor = false, slices.Clone(written), &floor{bytes: []byte{}}
@@ -97,7 +96,8 @@ func (m *mount) stageNew(h *handle, path string, begun time.Time) (*stage, error
 func (m *mount) settle(h *handle, pid uint32) error {
 	f := h.node.file
 	d := f.direct
-	if d == nil || !d.dirty {
+	// The copy of a file that is only a BOM is never written to.
+	if d == nil || !d.dirty && (!d.isNew() || f.info.Size > 0) {
 		return nil
 	}
 	err := f.rw.Flush()

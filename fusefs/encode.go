@@ -2,6 +2,7 @@ package fusefs
 
 import (
 	"bytes"
+	"errors"
 	"os"
 
 	"github.com/utf8fs/utf8fs/codec"
@@ -57,7 +58,7 @@ func (m *mount) fold(text []byte, editor *codec.Editor) ([]byte, []normalize.Cha
 
 // encode returns the stored bytes for the whole text.
 func (m *mount) encode(f *file, st *stage, text []byte) (e encoded, err error) {
-	if !st.created.IsZero() && !st.raw {
+	if st.created != 0 && !st.raw {
 		if o := m.findOriginal(f, st.path, st.created, bytes.NewReader(text), int64(len(text)), false); o != nil {
 			if stored, ok := m.storedBytes(o); ok {
 				return encoded{data: stored, form: o.form(), copy: true}, nil
@@ -117,8 +118,8 @@ func (m *mount) check(h *handle, st *stage, off, end int) error {
 	if st.next = end; st.loose() && !isText(part) {
 		return m.goDirect(h, st)
 	}
-	// The rest of a write that the kernel split may still show that this is not text.
-	if st.excused || st.loose() && end-off > maxWrite-2*os.Getpagesize() {
+	// A full block is rarely the last, and what follows may show that this is not text.
+	if size := end - off; st.excused || st.loose() && (size > maxWrite-2*os.Getpagesize() || size >= 32<<10 && size%4096 == 0) {
 		return nil
 	}
 	st.unchecked += len(part)
@@ -129,18 +130,27 @@ func (m *mount) check(h *handle, st *stage, off, end int) error {
 	text := st.text[:st.unchecked]
 	var err error
 	if st.tail {
-		_, err = m.encodeAddition(f, st, st.base, text)
-	} else if st.created.IsZero() || m.findOriginal(f, st.path, st.created, bytes.NewReader(text), int64(len(text)), true) == nil {
+		if _, err = m.encodeAddition(f, st, st.base, text); errors.Is(err, codec.ErrNeedsRewrite) {
+			if err = st.widen(st.size()); err == nil {
+				_, err = m.encode(f, st, whole(st.text))
+			}
+		}
+	} else if st.created == 0 || m.findOriginal(f, st.path, st.created, bytes.NewReader(text), int64(len(text)), true) == nil {
 		_, err = m.encode(f, st, text)
 	}
-	if st.excused = !records.IsTextError(err); st.excused {
-		return nil
+	if records.IsTextError(err) {
+		return err
 	}
-	return err
+	// Checking the whole for every piece would be quadratic.
+	st.excused = !st.tail || len(text) > len(part)
+	return nil
 }
 
 // accepts is the quick test of one piece.
 func (m *mount) accepts(f *file, st *stage, part []byte) bool {
+	if r := st.base; st.tail && st.unchecked == len(part) && r.Converted() && (r.Form.Encoding.ReadOnly() || r.Evidence().Damaged(r.Form.Encoding)) {
+		return false // the file may end in a byte that would join the new text
+	}
 	// No form refuses ASCII, except one that cannot be written at all.
 	if isASCII(part) && (st.record == nil || !st.record.Form.Encoding.ReadOnly()) {
 		return true
@@ -166,7 +176,7 @@ func (m *mount) goDirect(h *handle, st *stage) error {
 		return err
 	}
 	m.endStage(f)
-	m.startDirect(f, st.path, records.Opaque(f.info.Version))
+	m.startDirect(h, st.path, records.Opaque(f.info.Version))
 	f.direct.opaque, f.direct.dirty = true, true
 	for _, writer := range st.writers {
 		writer.direct = true

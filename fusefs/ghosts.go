@@ -34,8 +34,9 @@ type ghost struct {
 	// ofTemp says that the file was itself made a moment ago, so its name may be used again for the next.
 	ofTemp bool
 	// One of these has the stored bytes, unless the file is plain and stays so whatever is written.
-	bytes []byte
-	open  source.File
+	bytes    []byte
+	open     *source.Handle
+	metadata *source.Metadata
 }
 
 // haunt makes the ghost of a refreshed file. It is nil for a file that has no form to pass on.
@@ -57,15 +58,15 @@ func (m *mount) haunt(f *file, always bool) *ghost {
 	var err error
 	if held, ok := f.data.(*source.Handle); ok {
 		g.open = held.Share()
-	} else if g.open, err = at(m, f, m.src.Open); err != nil {
+	} else if g.open, err = at(m, f, func(path string) (*source.Handle, error) { return m.src.Root.OpenFile(path, unix.O_RDONLY) }); err != nil {
 		return nil
 	}
+	g.metadata, _ = g.open.Metadata(f.info) // the bytes matter more than an xattr that cannot be read
+	// A network file system would keep a deleted file that is open under another name.
 	if g.info.Size <= ghostInMemory {
-		// A network file system would keep a deleted file that is open under another name.
-		_, err = g.stored()
-	}
-	if err != nil {
-		return nil
+		if _, err := g.stored(); err != nil {
+			return nil
+		}
 	}
 	return g
 }
@@ -123,17 +124,12 @@ func (m *mount) restore(g *ghost) error {
 	save := m.src.Begin(open, info)
 	defer save.Close()
 	if err == nil {
-		err = save.Store(stored, source.Step{At: place, Form: g.savedForm()})
+		err = save.Store(stored, source.Step{At: place, Form: g.savedForm(), Rescue: true})
 	}
 	if err == nil {
-		err = restoreMetadata(save.File(), &g.info)
+		err = g.metadata.Restore(save.File())
 	}
 	return err
-}
-
-func restoreMetadata(open *source.Handle, info *source.Info) error {
-	_ = open.Chown(int(info.UID), int(info.GID)) // only root may give a file away
-	return errors.Join(open.Chmod(info.Permissions()), open.SetTimes(source.Time(info.Atime), source.Time(info.Mtime)))
 }
 
 // ghosts holds the ghosts of the last few seconds.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"slices"
+	"time"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
@@ -102,7 +103,7 @@ func (m *mount) insert(l link, info source.Info, made bool) *file {
 	if f == nil || made {
 		f = m.newFile(info)
 		if m.replaced.Remove(l) && !made {
-			f.behindAt = info.Ctime
+			f.behindAt, f.unsettled = info.Ctime, time.Now()
 		}
 	}
 	if info.Links > 1 && !info.IsDir() {
@@ -131,7 +132,7 @@ func (m *mount) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, out *f
 		if err != nil {
 			return statusOf(err)
 		}
-		if m.retries.found(in.Pid, f) && f.isRegular() {
+		if (m.retries.found(in.Pid, f) || m.noOpen && !f.settled()) && f.isRegular() {
 			_ = m.lend(f) // the open will meet the same error
 		}
 		if !f.staged() {

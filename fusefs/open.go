@@ -24,7 +24,7 @@ func (m *mount) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse
 	if m.noOpen {
 		return fuse.ENOSYS // the kernel will not ask again
 	}
-	n, who := m.node(in.NodeId), m.identify(in.Pid)
+	n, who := m.node(in.NodeId), m.identifyOpener(&in.InHeader)
 	f := n.file
 	if wantsWrite(in.Flags) && !who.raw {
 		f.awaitRawReaders()
@@ -54,7 +54,7 @@ func (m *mount) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse
 		return m.failOrRetry(in.Pid, true, err)
 	}
 	// Reads that bypass the page cache do not depend on the size that the kernel knows.
-	if !h.writes && m.mapsDirect && (f.rawWriters > 0 || time.Since(f.unsettled) < unsettledFor) {
+	if !h.writes && m.mapsDirect && (f.rawWriters > 0 || !f.settled()) {
 		h.paged = false
 	}
 	m.opened(h, out)
@@ -290,7 +290,7 @@ func (m *mount) Release(_ <-chan struct{}, in *fuse.ReleaseIn) {
 	if h.writes {
 		_ = m.flush(h, 0, func() bool { return true }) // it is logged; there is nobody left to tell
 	}
-	m.stopReading(h)
+	m.stopReading(h, request(in.Unique))
 	m.release(h)
 	m.handles.remove(in.Fh)
 }

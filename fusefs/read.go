@@ -71,7 +71,7 @@ func (m *mount) Read(_ <-chan struct{}, in *fuse.ReadIn, buf []byte) (fuse.ReadR
 	if m.unhush(n, short); short && n.mustRetry(in.Pid, len(buf) > os.Getpagesize()) {
 		err = unix.EIO
 	}
-	if h == nil && off+int64(got) >= n.told {
+	if h == nil && off+int64(got) >= n.told && f.settled() {
 		f.endLoan()
 	}
 	return fuse.ReadResultData(buf[:got]), statusOf(err)

@@ -123,12 +123,12 @@ func (m *mount) revert(f *file, st *stage) {
 			old.bytes = current[:old.size]
 		}
 		if err == nil && !slices.Equal(current, old.bytes) {
-			err = st.save.Store(old.bytes, source.Step{At: place, Form: old.form, InPlace: len(f.locks) > 0})
+			err = st.save.Store(old.bytes, source.Step{At: place, Form: old.form, InPlace: len(f.locks) > 0, Rescue: true})
 		}
 		st.form = old.form
 	}
-	if err == nil && st.replaced != nil && st.commits == 0 {
-		_ = st.save.Retouch(func(open *source.Handle) error { return restoreMetadata(open, st.replaced) })
+	if err == nil && st.replaced != nil && (old != nil || st.commits == 0) {
+		_ = st.save.Retouch(st.replaced.Restore)
 	}
 	m.stored(f, before)
 	if err != nil && !errors.Is(err, source.ErrConflict) {

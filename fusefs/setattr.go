@@ -39,7 +39,7 @@ func (m *mount) setSize(n *node, in *fuse.SetAttrIn, size int64) error {
 	if number, ok := in.GetFh(); ok {
 		return m.truncate(m.handles.get(number), size)
 	}
-	h, err := m.open(n, m.identify(in.Pid), unix.O_WRONLY)
+	h, err := m.open(n, m.identifyOpener(&in.InHeader), unix.O_WRONLY)
 	if err != nil {
 		return err
 	}

@@ -21,16 +21,16 @@ type origin struct {
 	stored []byte
 	// created is set if the program made the file anew. It may then turn out to
 	// be a copy, or not to be text.
-	created time.Time
+	created request
 	// replaced is the file that the program removed to make way for this one.
-	replaced *source.Info
+	replaced *source.Metadata
 }
 
 // converted reports whether written text must follow the origin's line ending and BOM.
 func (o *origin) converted() bool { return o.record != nil && o.record.Converted() }
 
 // loose reports whether bytes that are not text are stored as they are.
-func (o *origin) loose() bool { return !o.created.IsZero() || !o.converted() }
+func (o *origin) loose() bool { return o.created != 0 || !o.converted() }
 
 // stage holds the text of a save, from its first change until its writers are closed.
 type stage struct {

@@ -100,7 +100,7 @@ func (m *mount) route(h *handle, p *piece) (*stage, error) {
 		switch {
 		case f.direct != nil && !r.Converted() && (f.direct.dirty || f.direct.isNew()):
 		case r.Size == 0 && !r.Saved && !r.Converted():
-			m.startDirect(f, path, nil)
+			m.startDirect(h, path, nil)
 		case r.Converted() || m.guards(path, r):
 			if h.behind != f.behind && (p == nil || !p.appends) {
 				return nil, source.ErrConflict
@@ -111,7 +111,7 @@ func (m *mount) route(h *handle, p *piece) (*stage, error) {
 	}
 	if f.direct == nil {
 		path, _ := m.pathOf(f)
-		m.startDirect(f, path, f.record)
+		m.startDirect(h, path, f.record)
 	}
 	return m.stageIfLegacy(h, p)
 }

@@ -5,7 +5,6 @@ import (
 	"io"
 	"math"
 	"strconv"
-	"strings"
 	"sync/atomic"
 
 	"golang.org/x/sys/unix"
@@ -158,30 +157,6 @@ func (h *Handle) SetXattr(name string, value []byte, flags int) error {
 
 // RemoveXattr is removexattr(2).
 func (h *Handle) RemoveXattr(name string) error { return unix.Removexattr(h.selfPath(), name) }
-
-// xattrs returns all the extended attributes of a file that is open for reading or writing.
-func (h *Handle) xattrs() (map[string]string, error) {
-	size, err := unix.Flistxattr(h.fd, nil)
-	if size <= 0 {
-		if errors.Is(err, unix.ENOTSUP) {
-			err = nil
-		}
-		return nil, err
-	}
-	const maxXattr = 64 << 10
-	buf, all := make([]byte, maxXattr), map[string]string{}
-	if size, err = unix.Flistxattr(h.fd, buf); err != nil {
-		return nil, err
-	}
-	for name := range strings.FieldsFuncSeq(string(buf[:size]), func(r rune) bool { return r == 0 }) {
-		n, err := unix.Fgetxattr(h.fd, name, buf)
-		if err != nil {
-			return nil, err
-		}
-		all[name] = string(buf[:n])
-	}
-	return all, nil
-}
 
 // Lock sets a byte-range lock that belongs to this handle, without waiting.
 func (h *Handle) Lock(lock *unix.Flock_t) error { return unix.FcntlFlock(uintptr(h.fd), setLock, lock) }

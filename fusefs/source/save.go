@@ -56,6 +56,16 @@ type Step struct {
 	InPlace bool
 	// Durable returns only when the step would survive a power cut.
 	Durable bool
+	// Rescue puts old bytes back, and goes ahead even if the state folder fails.
+	Rescue bool
+}
+
+// needs passes on a failure of the state folder, unless the step is a rescue.
+func (s *Step) needs(done func(), err error) (func(), error) {
+	if err != nil && s.Rescue {
+		return func() {}, nil
+	}
+	return done, err
 }
 
 func (s *Step) path() string {
@@ -229,7 +239,7 @@ func (s *Save) Withdraw() {
 
 // step runs a change while no other utf8fs process can store the same file.
 func (s *Save) step(step Step, change func() error) error {
-	unlock, err := s.source.journal.lock(s.info.ID)
+	unlock, err := step.needs(s.source.journal.lock(s.info.ID))
 	if err != nil {
 		return err
 	}
@@ -275,14 +285,16 @@ func (s *Save) record(step Step, offset int64, old []byte, size int64, hash uint
 	}
 }
 
-func (s *Save) remember(step Step, id records.ID, content io.ReaderAt, size int64) error {
+func (s *Save) remember(step Step, id records.ID, content io.ReaderAt, size int64) (err error) {
 	switch {
 	case step.path() == "":
-		return nil
 	case step.Form.Encoding == nil:
-		return s.source.Forms.Removed(step.path())
+		err = s.source.Forms.Removed(step.path())
+	default:
+		err = s.source.Forms.Remember(step.path(), id, content, size, step.Form)
 	}
-	return s.source.Forms.Remember(step.path(), id, content, size, step.Form)
+	_, err = step.needs(nil, err)
+	return err
 }
 
 func commonPrefix(a, b []byte) (n int) {

@@ -35,7 +35,7 @@ func inPlaceIfDenied(err error) error {
 // replace writes data to a temp file that is the original's equal, and renames it over the original.
 func (s *Save) replace(data []byte, step Step) error {
 	at := step.At.sibling(tempPrefix + rand.Text()[:12] + tempSuffix)
-	done, err := s.source.journal.begin(intent{Root: []byte(s.source.Path), Path: []byte(at.Path), Temp: true}, false)
+	done, err := step.needs(s.source.journal.begin(intent{Root: []byte(s.source.Path), Path: []byte(at.Path), Temp: true}, false))
 	if err != nil {
 		return err
 	}
@@ -68,7 +68,11 @@ func (s *Save) fill(temp *Handle, data []byte, step Step) error {
 	if _, err := temp.WriteAt(data, 0); err != nil {
 		return err
 	}
-	if err := s.copyMetadata(temp, &info); err != nil {
+	metadata, err := s.file.Metadata(s.info)
+	if err == nil {
+		err = metadata.giveTo(temp, &info)
+	}
+	if err != nil {
 		return inPlaceIfDenied(err)
 	}
 	if step.Durable {
@@ -82,42 +86,13 @@ func (s *Save) fill(temp *Handle, data []byte, step Step) error {
 	return s.remember(step, info.ID, bytes.NewReader(data), int64(len(data)))
 }
 
-// copyMetadata sets the mode last, since a change of owner or ACL alters it.
-func (s *Save) copyMetadata(temp *Handle, has *Info) error {
-	if has.UID != s.info.UID || has.GID != s.info.GID {
-		if err := temp.Chown(int(s.info.UID), int(s.info.GID)); err != nil {
-			return err
-		}
-	}
-	wanted, err1 := s.file.xattrs()
-	inherited, err2 := temp.xattrs()
-	if err := errors.Join(err1, err2); err != nil {
-		return err
-	}
-	for name := range inherited {
-		if _, ok := wanted[name]; !ok {
-			if err := temp.RemoveXattr(name); err != nil {
-				return err
-			}
-		}
-	}
-	for name, value := range wanted {
-		if has, ok := inherited[name]; !ok || has != value {
-			if err := temp.SetXattr(name, []byte(value), 0); err != nil {
-				return err
-			}
-		}
-	}
-	return temp.Chmod(s.info.Permissions())
-}
-
 // overwrite replaces old, which runs from off to the end of the file, by data.
 // The journal holds both until it is done, for [Repair].
 func (s *Save) overwrite(off int64, old, data []byte, step Step) error {
 	if step.At != nil {
-		done, err := s.source.journal.begin(intent{
+		done, err := step.needs(s.source.journal.begin(intent{
 			Root: []byte(s.source.Path), Path: []byte(step.At.Path), Ino: s.info.Ino, Offset: off, old: old, new: data,
-		}, step.Durable && len(old) > 0)
+		}, step.Durable && len(old) > 0))
 		if err != nil {
 			return err
 		}
