@@ -54,6 +54,7 @@ func (m *mount) describe(n *node, out *fuse.Attr) time.Duration {
 		m.showView(f, out)
 	}
 	n.tell(int64(out.Size))
+	n.stored = f.info.Size
 	timeout := m.timeout(f)
 	if f.writers+f.rawWriters > 0 || f.frozen || !n.raw && m.looksDifferent(f) && !m.leases.grant(n) {
 		timeout = 0
@@ -129,6 +130,7 @@ func (m *mount) GetAttr(_ <-chan struct{}, in *fuse.GetAttrIn, out *fuse.AttrOut
 		}
 	}
 	out.SetTimeout(m.describe(n, &out.Attr))
+	n.inform(in.Pid)
 	return fuse.OK
 }
 

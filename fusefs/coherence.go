@@ -25,6 +25,7 @@ const (
 type cached struct {
 	leased bool   // it may hold attributes
 	told   int64  // the size that it last heard
+	stored int64  // the stored size at that time
 	paged  uint64 // the file's epoch when its pages were last known to be right; 0 if it has none
 
 	// A request under way may still go by a size that was lowered a moment ago.
@@ -36,15 +37,27 @@ type cached struct {
 	notified     time.Time
 	// failed holds the readers whose last read was failed so that they would ask again.
 	failed []uint32
+	// informed holds the threads that have heard the size since it was last lowered or withdrawn.
+	informed []uint32
 }
 
 func (f *file) settled() bool { return time.Since(f.unsettled) >= unsettledFor }
 
 func (c *cached) tell(size int64) {
 	if size < c.told {
-		c.former, c.lowered = c.believed(), time.Now()
+		c.former, c.lowered, c.informed = c.believed(), time.Now(), nil
 	}
 	c.told = size
+}
+
+func (c *cached) inDoubt() bool {
+	return time.Since(c.notified) < replyTime || time.Since(c.lowered) < replyTime
+}
+
+func (c *cached) inform(pid uint32) {
+	if c.inDoubt() && !slices.Contains(c.informed, pid) {
+		c.informed = append(c.informed, pid)
+	}
 }
 
 // believed is the largest size by which the kernel may be reading.
@@ -82,13 +95,19 @@ func (m *mount) notify(n *node, pages bool) {
 		return
 	}
 	if n.leased || pages {
-		n.notified = time.Now()
+		n.notified, n.informed = time.Now(), nil
 	}
 	if n.leased {
 		n.leased = false
 		m.notifier.dropAttributes(n.id)
 	}
-	if pages {
+	switch f := n.file; {
+	case !pages:
+	case f.isRegular() && f.info.Size != n.stored:
+		// A reader drops the pages when it hears the new size, and this must not overtake
+		// that reply. It is for those who have the file mapped.
+		time.AfterFunc(replyTime, func() { m.notifier.dropPages(n.id) })
+	default:
 		m.notifier.dropPages(n.id)
 	}
 }
@@ -116,8 +135,11 @@ func (m *mount) unhush(n *node, replyHasNews bool) {
 // a notification overtook it: then it pads the page with zeros. A failed
 // read-ahead is not an error to the program, and makes the kernel ask again.
 func (n *node) mustRetry(pid uint32, readAhead bool) bool {
-	if time.Since(n.notified) > replyTime && time.Since(n.lowered) > replyTime {
+	if !n.inDoubt() {
 		n.failed = nil
+		return false
+	}
+	if slices.Contains(n.informed, pid) {
 		return false
 	}
 	if i := slices.Index(n.failed, pid); i >= 0 && !readAhead {

@@ -40,8 +40,7 @@ type ghost struct {
 }
 
 // haunt makes the ghost of a refreshed file. It is nil for a file that has no form to pass on.
-func (m *mount) haunt(f *file, always bool) *ghost {
-	path, _ := m.pathOf(f)
+func (m *mount) haunt(f *file, path string, always bool) *ghost {
 	if !f.isRegular() || records.InRepository(path) || m.measure(f) != nil {
 		return nil
 	}

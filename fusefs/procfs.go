@@ -6,6 +6,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -68,11 +69,11 @@ func namesIn(dir string) ([]string, error) {
 	return f.Readdirnames(0)
 }
 
-// hasNamed reports whether one of the descriptors is a file with this name. The
+// hasNamed reports whether one of the descriptors is a file with one of these names. The
 // name alone counts, since a sandbox may see the mount elsewhere.
-func hasNamed(pid uint32, name string, descriptors ...string) bool {
+func hasNamed(pid uint32, names []string, descriptors ...string) bool {
 	for _, fd := range descriptors {
-		if target, err := linkTarget(procPath(pid, "fd/"+fd)); err == nil && path.Base(target) == name {
+		if target, err := linkTarget(procPath(pid, "fd/"+fd)); err == nil && slices.Contains(names, path.Base(target)) {
 			return true
 		}
 	}
@@ -81,17 +82,16 @@ func hasNamed(pid uint32, name string, descriptors ...string) bool {
 
 // hasStream reports whether f is the process's standard input or output, which its shell opened.
 func (m *mount) hasStream(pid uint32, f *file) bool {
-	l, ok := m.linkOf(f)
-	return ok && hasNamed(pid, l.view, "0", "1", "2")
+	return hasNamed(pid, m.namesOf(f), "0", "1", "2")
 }
 
-// mayHold reports whether the process or a descendant may have a file of this
-// name open. It gives up, and says yes, after budget processes.
-func mayHold(pid uint32, name string, budget *int) bool {
+// mayHold reports whether the process or a descendant may have a file with one of
+// these names open. It gives up, and says yes, after budget processes.
+func mayHold(pid uint32, names []string, budget *int) bool {
 	if int(pid) == os.Getpid() {
 		return false // the server may descend from the writer
 	}
-	if *budget--; pid == 0 || *budget < 0 || hasNamed(pid, name, "1") {
+	if *budget--; pid == 0 || *budget < 0 || hasNamed(pid, names, "1") {
 		return true
 	}
 	descriptors, err := namesIn(procPath(pid, "fd"))
@@ -99,14 +99,14 @@ func mayHold(pid uint32, name string, budget *int) bool {
 		// A process that is exiting shows as another user's.
 		return executableOf(pid) != ""
 	}
-	if hasNamed(pid, name, descriptors...) {
+	if hasNamed(pid, names, descriptors...) {
 		return true
 	}
 	lists, _ := filepath.Glob(procPath(pid, "task/*/children"))
 	for _, list := range lists {
 		children, _ := os.ReadFile(list)
 		for child := range strings.FieldsSeq(string(children)) {
-			if mayHold(parsePID(child), name, budget) {
+			if mayHold(parsePID(child), names, budget) {
 				return true
 			}
 		}
@@ -117,7 +117,6 @@ func mayHold(pid uint32, name string, budget *int) bool {
 // isLastClose reports whether nobody seems to hold h any more. FLUSH comes for
 // every close, and the RELEASE that follows the last comes too late to fail it.
 func (m *mount) isLastClose(h *handle, closer uint32) bool {
-	l, ok := m.linkOf(h.node.file)
-	budget := 32
-	return ok && !mayHold(h.opener.pid, l.view, &budget) && (closer == h.opener.pid || !mayHold(closer, l.view, &budget))
+	names, budget := m.namesOf(h.node.file), 32
+	return len(names) > 0 && !mayHold(h.opener.pid, names, &budget) && (closer == h.opener.pid || !mayHold(closer, names, &budget))
 }

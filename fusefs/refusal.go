@@ -74,7 +74,9 @@ func (m *mount) refuseSave(h *handle, pid uint32, cause error, rejected []byte) 
 	if st := f.stage; st != nil {
 		m.describeStage(f, st, &r)
 		writers = append(writers, st.writers...)
-		m.revert(f, st)
+		if m.revert(f, st); st.replaced != nil {
+			m.temps.Remove(f.info.ID) // it is the old file again
+		}
 		m.endStage(f)
 		f.unsettled = time.Now()
 		m.changed(f)

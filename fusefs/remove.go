@@ -31,9 +31,7 @@ func (m *mount) remove(in *fuse.InHeader, name string, remove func(*source.Place
 	m.outlive(f, l)
 	var g *ghost
 	if !who.raw || who.applies() {
-		if g = m.haunt(f, who.raw); g != nil {
-			g.path = place.Path
-		}
+		g = m.haunt(f, place.Path, who.raw)
 	}
 	if err := m.src.Changing(place, "", func() error { return remove(place) }); err != nil {
 		g.release()

@@ -86,7 +86,7 @@ func (m *mount) rename(f, old *file, from, to link, flags uint32, who *caller) e
 	var g *ghost
 	if f.isRegular() && (old == nil || old.isRegular()) {
 		if _, isTemp := m.temps.Peek(f.info.ID); !who.raw && !exchange && (old == nil || !isTemp) {
-			g = m.haunt(f, false)
+			g = m.haunt(f, here.Path, false)
 		}
 		if err := m.saveAs(f, to, old, who); err != nil {
 			g.release()

@@ -54,7 +54,7 @@ func (m *mount) saveAs(f *file, to link, old *file, who *caller) error {
 	}
 	var g *ghost
 	if old != nil {
-		g = m.haunt(old, false)
+		g = m.haunt(old, path, false)
 	} else {
 		g = m.ghosts.take(path)
 	}

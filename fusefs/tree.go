@@ -119,6 +119,16 @@ func (m *mount) pathOf(f *file) (string, bool) {
 	return f.lastPath, false
 }
 
+// namesOf returns the names by which a program may have opened f.
+func (m *mount) namesOf(f *file) (names []string) {
+	m.tree.RLock()
+	defer m.tree.RUnlock()
+	for _, l := range f.links {
+		names = append(names, l.view, l.stored)
+	}
+	return names
+}
+
 func (m *mount) childAt(l link) *file {
 	m.tree.RLock()
 	defer m.tree.RUnlock()
