@@ -201,10 +201,14 @@ func (m *mount) inherit(h *handle, g *ghost, uid uint32) error {
 		return err
 	}
 	defer place.Close()
+	// On a full disk the old bytes need the room that the removed file still takes.
+	g.file.mu.Lock()
+	g.file.endLoan()
+	g.file.mu.Unlock()
 	back := m.src.Begin(f.rw.Share(), f.info)
 	defer back.Close()
 	if err := back.Store(stored, source.Step{At: place, Form: g.savedForm(), Rescue: true}); err != nil {
-		return m.refuseSave(h, h.opener.pid, err, nil)
+		return m.refuseSave(h, h.opener.pid, err, stored)
 	}
 	f.info = back.Info()
 	st := m.beginStage(h, origin{path: g.path, record: g.record, created: h.opener.request, replaced: g.metadata})

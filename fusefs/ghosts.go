@@ -27,6 +27,7 @@ const (
 )
 
 type ghost struct {
+	file   *file
 	path   string
 	record *records.Record
 	info   source.Info
@@ -44,7 +45,7 @@ func (m *mount) haunt(f *file, path string, always bool) *ghost {
 	if !f.isRegular() || records.InRepository(path) || m.measure(f) != nil {
 		return nil
 	}
-	g := &ghost{path: path, record: f.record, info: f.info, made: time.Now()}
+	g := &ghost{file: f, path: path, record: f.record, info: f.info, made: time.Now()}
 	if t, ok := m.temps.Peek(f.info.ID); ok {
 		g.ofTemp = !t.inherited
 	}
