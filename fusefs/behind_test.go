@@ -1,0 +1,199 @@
+package fusefs_test
+
+import (
+	"bufio"
+	"errors"
+	"io/fs"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/utf8fs/utf8fs/internal/mounttest"
+)
+
+// changesBehind are ways to give a file in the source new bytes.
+var changesBehind = map[string]func(tree *mounttest.Tree, name, stored string){
+	"in place": (*mounttest.Tree).Put,
+	"by rename": func(tree *mounttest.Tree, name, stored string) {
+		tree.Put(".new", stored)
+		mounttest.Must(tree.T, os.Rename(tree.Behind(".new"), tree.Behind(name)))
+	},
+	"made again": func(tree *mounttest.Tree, name, stored string) {
+		mounttest.Must(tree.T, os.Remove(tree.Behind(name)))
+		tree.Put(name, stored)
+	},
+	"with old times": func(tree *mounttest.Tree, name, stored string) {
+		old, err := os.Stat(tree.Behind(name))
+		mounttest.Must(tree.T, err)
+		tree.Put(name, stored)
+		mounttest.Must(tree.T, os.Chtimes(tree.Behind(name), time.Time{}, old.ModTime()))
+	},
+}
+
+// onEachKindOfMount covers the ways in which a mount learns of changes, and lets the kernel cache.
+func onEachKindOfMount(t *testing.T, test func(t *testing.T, tree *mounttest.Tree, writable bool)) {
+	t.Parallel()
+	for _, kind := range []string{
+		"writable", "writable repository", "writable unwatched", "read-only", "read-only repository", "read-only unwatched",
+	} {
+		t.Run(kind, func(t *testing.T) {
+			t.Parallel()
+			tree, writable := mounttest.New(t, nil), strings.HasPrefix(kind, "writable")
+			if !writable {
+				tree.Flags = []string{"--read-only"}
+			}
+			if strings.HasSuffix(kind, "repository") {
+				tree.Run(tree.Source, "git init -q")
+			}
+			if strings.HasSuffix(kind, "unwatched") {
+				tree.Unwatched()
+			} else {
+				tree.Mount()
+			}
+			test(t, tree, writable)
+		})
+	}
+}
+
+// age lets a change grow older than the tick of any clock, so that the mount trusts its caches.
+func age() { time.Sleep(60 * time.Millisecond) }
+
+// wantNewContent reads a file that has just changed behind the mount.
+func wantNewContent(tree *mounttest.Tree, name string, old, now sides, atOnce bool) {
+	tree.T.Helper()
+	tree.Eventually("the change showed", func() bool {
+		data, err := os.ReadFile(tree.In(name))
+		isOld := string(data) == old.view || errors.Is(err, fs.ErrNotExist)
+		if string(data) != now.view && (atOnce || !isOld) {
+			tree.T.Fatalf("it reads %.200q (%d bytes), %v; want %.200q (%d bytes)", data, len(data), err, now.view, len(now.view))
+		}
+		return string(data) == now.view
+	})
+}
+
+func TestContentChangedBehind(t *testing.T) {
+	large := inGBK(strings.Repeat(mounttest.Chinese, 2000))
+	versions := []sides{gbkFile, gbkFile.with("80", "90"), large, asIs("plain\n"), asIs("PLAIN\n"), sjisFile, {}, inForm("utf-16le,bom", "é\n")}
+	onEachKindOfMount(t, func(t *testing.T, mount *mounttest.Tree, writable bool) {
+		// Each way has a file, so that one wait serves them all.
+		tree := mount.Folder(t, nil)
+		for how := range changesBehind {
+			tree.Put(how, versions[0].stored)
+		}
+		for i, now := range versions[1:] {
+			age()
+			for how, change := range changesBehind {
+				tree.View(how)
+				change(tree, how, now.stored)
+				if writable {
+					t.Run(how, func(t *testing.T) { wantNewContent(tree.For(t), how, versions[i], now, true) })
+				}
+			}
+			for how := range changesBehind {
+				t.Run(how, func(t *testing.T) { wantNewContent(tree.For(t), how, versions[i], now, false) })
+			}
+		}
+	})
+}
+
+func TestTreeChangedBehind(t *testing.T) {
+	const describe = `find . -printf '%p %y %m %n %T@ %l\n' | sort; find . -type f -name '*.bin' -exec wc -c {} + | sort`
+	onEachKindOfMount(t, func(t *testing.T, mount *mounttest.Tree, _ bool) {
+		tree := mount.Folder(t, files{"d/e/f.c": gbkFile.stored, "d/a.bin": "\x00", "g.c": gbkFile.stored, "h/x": ""})
+		for _, change := range []string{
+			"touch d/e/new absent; chmod 600 g.c; echo more >> d/a.bin; ln -s g.c link; ln g.c twin; touch -d 2001-01-01 h",
+			"mv d moved; mkdir d; touch d/other; ln -sfn h link; rm twin",
+			"rm -r h g.c; touch h; mkdir g.c; echo more >> moved/a.bin; rm moved/e/f.c",
+			"rm -r d; mkdir -p d/e; echo a > d/e/a.bin",
+		} {
+			age()
+			tree.Sh(describe + "; ls absent; ls d/other; true")
+			want := tree.Run(tree.Source, change+"; "+describe)
+			tree.Eventually("the mount showed: "+change, func() bool {
+				got, _ := tree.Try(tree.Dir, describe)
+				return got == want
+			})
+		}
+	})
+}
+
+func TestNewFileShowsAtTheNextOpen(t *testing.T) {
+	onEachKindOfMount(t, func(t *testing.T, mount *mounttest.Tree, writable bool) {
+		tree := mount.Folder(t, nil)
+		for _, name := range []string{"f.c", "d/f.c", "新.c"} {
+			_, err := os.Open(tree.In(name))
+			wantErrno(t, "open", err, fs.ErrNotExist)
+			tree.Put(name, gbkFile.stored)
+			wantNewContent(tree, name, sides{}, gbkFile, writable)
+		}
+		mounttest.Must(t, os.Remove(tree.Behind("f.c")))
+		tree.Eventually("the file was gone", func() bool {
+			_, err := os.ReadFile(tree.In("f.c"))
+			if writable {
+				wantErrno(t, "open", err, fs.ErrNotExist)
+			}
+			return err != nil
+		})
+	})
+}
+
+func TestTailFollowsAGrowingFile(t *testing.T) {
+	start := inGBK(strings.Repeat(mounttest.Chinese, 10_000))
+	onEachKindOfMount(t, func(t *testing.T, mount *mounttest.Tree, _ bool) {
+		tree := mount.Folder(t, files{"a.log": start.stored})
+		tail := exec.Command("timeout", "30", "tail", "-n", "1", "-f", "-s", "0.02", tree.In("a.log"))
+		pipe, err := tail.StdoutPipe()
+		mounttest.Must(t, err)
+		mounttest.Must(t, tail.Start())
+		defer func() { _, _ = tail.Process.Signal(os.Interrupt), tail.Wait() }()
+		log, err := os.OpenFile(tree.Behind("a.log"), appendTo, 0)
+		mounttest.Must(t, err)
+		defer log.Close()
+		lines := bufio.NewReader(pipe)
+		wantLine := func(want string) {
+			t.Helper()
+			if got, err := lines.ReadString('\n'); got != want {
+				t.Fatalf("tail printed %q, %v; want %q", got, err, want)
+			}
+		}
+		wantLine("int close_all(void);\n")
+		for range 3 {
+			opened{log, t}.put(gbkLine.stored)
+			wantLine(gbkLine.view)
+		}
+	})
+}
+
+// Saves take other paths where the source has no O_TMPFILE and no inotify.
+func TestSavesOnAnUnwatchedSource(t *testing.T) {
+	t.Parallel()
+	tree := mounttest.New(t, amongGBK(justGBK))
+	tree.Unwatched()
+	runChecked(tree, tree.Dir, `sed -i s/80/81/ f.c; sed -i.bak s/81/82/ f.c; sed s/82/90/ f.c > ../new; cat ../new > f.c; echo '// 新增' >> f.c
+		refused 'echo ✅ > f.c'; refused 'sed -i.bak s/90/✅/ f.c'; cp f.c copy; echo '// 新增' > new.c; rm f.c.bak`)
+	saved := gbkFile.with("80", "90").plus(gbkLine)
+	(&scenario{want: wants{"f.c": saved, "copy": saved, "new.c": gbkLine}}).check(tree)
+	tree.Eventually("the source held nothing else", func() bool {
+		return tree.Run(tree.Source, "ls -A | xargs") == "copy f.c n1.c n2.c n3.c n4.c new.c\n"
+	})
+}
+
+func TestLargeFile(t *testing.T) {
+	const times = 60_000 // 7 MB
+	large := gbkFile.plus(inGBK(strings.Repeat(strings.ReplaceAll(mounttest.Chinese, "80", "1"), times)))
+	source := files{"f.c": large.stored}
+	play(t, map[string]scenario{
+		"append":  {files: source, script: "echo '// 新增' >> f.c; refused 'echo ✅ >> f.c'", want: wants{"f.c": large.plus(gbkLine)}, refusal: "unmappable"},
+		"rewrite": {files: source, script: "sed -i s/80/90/ f.c", want: wants{"f.c": large.with("80", "90")}},
+		"grows behind the mount, cut anywhere": {
+			files: source, want: wants{"f.c": large.plus(gbkLine)},
+			script: `for piece in '// \320' '\302\324\366\r' '\n'; do tail -c 1 f.c; printf "$piece" >> "$SRC/f.c"; done`,
+		},
+		"changes and grows behind the mount": {
+			files: source, script: `tail -c 1 f.c; printf 'ab\r\n\r\n' | dd of="$SRC/f.c" conv=notrunc status=none; printf 'a\r\n' >> "$SRC/f.c"`,
+			want: wants{"f.c": {"ab\n\n\n" + large.view[len(euroLine.view):] + "a\n", "ab\r\n\r\n" + large.stored[6:] + "a\r\n"}},
+		},
+	})
+}

@@ -1,0 +1,206 @@
+package fusefs_test
+
+import (
+	"maps"
+	"strings"
+	"testing"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/utf8fs/utf8fs/internal/mounttest"
+	"github.com/utf8fs/utf8fs/records"
+)
+
+var project = files{
+	"f.c": gbkFile.stored, "d/j.c": sjisFile.stored, "w.rc": inForm("utf-16le,bom,crlf", "limit = 80\n").stored,
+	"ascii.c": "int limit = 80;\n", "crlf.txt": "limit = 80\r\n", "u.md": "✅ 80\n", "a.bin": "\x00\r\n80",
+	"long.c": gbkFile.stored + strings.Repeat("int x;\r\n", 20) + gbkFile.stored, "a.py": "# coding: gbk\n# \xb2\xce\xca\xfd 80\n",
+}
+
+// dailyGit prints all that it finds. Its edits are ASCII, so they give the same bytes on a plain folder.
+const dailyGit = `export GIT_AUTHOR_DATE='2020-01-01 0:00Z' GIT_COMMITTER_DATE='2020-01-01 0:00Z' GIT_EDITOR=true LC_ALL=C
+git config --global protocol.file.allow always; git config --global core.autocrlf $AUTOCRLF; git config --global core.safecrlf false
+edit() { e=$1; shift; sed -i "$e" "$@"; }
+overwrite() { sed "$1" $2 > "$HOME/new"; cat "$HOME/new" > $2; }
+step() { echo "== $1"; cat f.c ascii.c d/* > /dev/null 2>&1 || true; eval "$1" > /dev/null 2>&1 || echo "exit $?"
+	git status --porcelain; git diff --numstat; git ls-files -s | cksum; git for-each-ref --format='%(refname) %(objectname)'
+	(cd "$SRC"; git --no-optional-locks diff-files --name-only; find . -name .git -prune -o -type f -exec cksum {} + | sort); }
+step 'git init -b main && git add -A && git commit -m one'
+step 'edit s/80/81/ f.c d/j.c ascii.c crlf.txt u.md a.py && git add f.c'
+step 'git commit -am two && git branch side'
+step 'overwrite s/81/8200/ f.c && git stash'
+step 'git stash pop'
+step 'git commit -am three && git checkout side && overwrite s/81/83/ f.c && edit s/81/83/ d/j.c && git commit -am four'
+step 'git merge main'
+step 'edit "/^[<=>]\{7\}/d" f.c && git commit -am merged'
+step 'git reset --hard HEAD~ && git rebase main'
+step 'git checkout --theirs f.c && git add f.c && git rebase --continue'
+step 'edit s/80/85/ long.c && printf "y\nn\n" | git add -p'
+step 'git commit -m half && printf "y\n" | git stash -p'
+step 'git stash pop && edit s/state/other/ long.c && printf "y\n" | git checkout -p'
+step 'edit s/close/shut/ long.c && git add long.c && printf "n\ny\n" | git reset -p'
+step 'git commit -am five && git revert HEAD && git cherry-pick HEAD~'
+step 'git mv f.c g.c && git mv d e && git commit -m moved'
+step 'git checkout main && cp f.c junk.c && git add -N junk.c'
+step 'git rm -f junk.c && cp -r d junk && git clean -fd && git gc'
+step 'rm f.c w.rc && git restore . && git rm --cached a.py && git add a.py'
+step 'git worktree add tree side && edit s/83/86/ tree/g.c && git -C tree commit -am linked'
+step 'git worktree remove tree && git clone . copy && edit s/8200/87/ copy/f.c && git -C copy commit -am cloned && git pull copy main'
+step 'git submodule add ./copy sub && edit s/87/88/ sub/f.c && git -C sub commit -am inner && git add sub && git commit -m sub'
+step 'git submodule deinit -f sub && git submodule update --init && git fsck'
+`
+
+func TestGitDoesWhatItDoesInTheSource(t *testing.T) {
+	t.Parallel()
+	compareGit(t, "true", "input")
+}
+
+func TestGitDoesSoForAnOrdinaryUser(t *testing.T) {
+	t.Parallel()
+	mounttest.Unprivileged(t, func(t *testing.T) { compareGit(t, "false") })
+}
+
+func compareGit(t *testing.T, settings ...string) {
+	for _, autocrlf := range settings {
+		t.Run("autocrlf="+autocrlf, func(t *testing.T) {
+			t.Parallel()
+			plain, mounted := mounttest.New(t, project), mounttest.Mounted(t, project)
+			script := "AUTOCRLF=" + autocrlf + "\n" + dailyGit
+			want, got := plain.Run(plain.Source, script), mounted.Sh(script)
+			if conflicts := strings.Count(want, "\nexit "); conflicts != 2 {
+				t.Errorf("only the merge and the rebase should fail:\n%s", want)
+			}
+			if got != want {
+				t.Errorf("%.3000s", udiff.Unified("plain", "mount", want, got))
+			}
+			wantRefusal(mounted, "")
+		})
+	}
+}
+
+const (
+	committed = "git init -q; git add -A; git commit -qm one"
+	// gitChecks defines clean, which holds on both sides, and stores, which compares a blob with the source.
+	gitChecks = `clean() { same "$(git status --short; git -C "$SRC" diff-files --name-only)" ''; }
+stores() { git cat-file blob "HEAD:$1" | cmp - "$SRC/$1"; }
+`
+)
+
+func inRepository(script string, want wants) scenario {
+	return scenario{files: project, setUp: committed, script: gitChecks + script, want: want}
+}
+
+func TestGit(t *testing.T) {
+	edited := wants{"f.c": gbkFile.plus(gbkLine)}
+	readOnly := inRepository(`for _ in 1 2; do grep -q 读取 f.c; ls -lR; clean; same "$(git hash-object f.c)" "$(git rev-parse HEAD:f.c)"; done`, nil)
+	readOnly.flags = []string{"--read-only"}
+	play(t, map[string]scenario{
+		"read-only": readOnly,
+		"the index stays valid": inRepository(`sleep 0.02; for save in "echo '// 新增' >> f.c" 'echo 表 > d/j.c' 'echo 表 >> ascii.c' 'sed -i 1d long.c'; do
+			eval "$save"; git commit -qam next --allow-empty; clean; done`, edited),
+		"plumbing trusts the index": inRepository(`ls -lR > /dev/null; grep -rq x *; git diff-files --quiet; git diff-index --quiet HEAD`, nil),
+		"from outside the mount": inRepository(`cd /; for c in 'status -s' diff 'diff HEAD' 'ls-files -m' 'stash list'; do cat "$MNT"/*.c > /dev/null
+			same "$(git -C "$MNT" $c)" ''; done; same "$(git hash-object "$MNT/f.c")" "$(git hash-object "$SRC/f.c")"`, nil),
+		"no-index":              inRepository(`cat f.c > /dev/null; git diff --no-index --exit-code f.c "$SRC/f.c"`, nil),
+		"no-index from outside": inRepository(`cat f.c > /dev/null; cd /; git diff --no-index --exit-code "$MNT/f.c" "$SRC/f.c"`, nil),
+		"grep":                  inRepository(`same "$(git grep -l 通信; git -C d --no-pager grep -c 通信)" $'d/j.c\nj.c:1'; git status; git grep -q 通信`, nil),
+		"a hook gets the view": inRepository(`printf '#!/bin/sh\ngrep -q 读取 f.c && sed -i s/80/90/ f.c && git add f.c\n' > .git/hooks/pre-commit
+			chmod +x .git/hooks/*; git commit -q --allow-empty -m two; clean; stores f.c`, wants{"f.c": gbkFile.with("80", "90")}),
+		"a file that is held open": inRepository(`exec 3< f.c 4>> d/j.c; read -r <&3; clean; echo 表 >&4; git commit -qam two; stores d/j.c
+			read -r line <&3; [[ $line = *读取* ]]`, nil),
+		"nothing in .git is converted": inRepository(`cp "$SRC/f.c" .git/x.c; printf 'a\r\n' >> .git/x.c; cmp .git/x.c "$SRC/.git/x.c"; cp f.c .git/y.c; cmp f.c "$SRC/.git/y.c"
+			git commit -q --allow-empty -m '新增 ✅'; grep -q ✅ .git/COMMIT_EDITMSG`, nil),
+		"what git writes is detected afresh": inRepository(`cp "$SRC/d/j.c" "$SRC/f.c"; git commit -qam two; git checkout -q HEAD~; echo 状态 > f.c; git checkout -qf -`, wants{"f.c": sjisFile}),
+		"show replaces a file":               inRepository("git show HEAD:d/j.c > f.c; git show HEAD:f.c > u.md; git show HEAD:u.md > d/j.c", wants{"f.c": sjisFile, "u.md": gbkFile, "d/j.c": asIs("✅ 80\n")}),
+		"show makes a file":                  inRepository("git show HEAD:crlf.txt > a.c; git show HEAD:u.md > b.c; git show HEAD:w.rc > t; mv t f.c", wants{"a.c": inGBK("limit = 80\n"), "b.c": asIs("✅ 80\n"), "f.c": inForm("utf-16le,bom,crlf", "limit = 80\n")}),
+		"show replaces with ASCII":           inRepository("git show HEAD:crlf.txt > ascii.c; git show HEAD:ascii.c > f.c", wants{"ascii.c": inGBK("limit = 80\n"), "f.c": asIs("int limit = 80;\n")}),
+		"log appends text":                   inRepository("git commit -q --allow-empty -m '// 新增'; git log -1 --format=%s >> f.c", edited),
+		"log is part of a text": inRepository("git commit -q --allow-empty -m '// 新增'; { git log -1 --format=%s; echo 一; } > f.c; { echo 一; git log -1 --format=%s; } > long.c",
+			wants{"f.c": gbkLine.plus(inGBK("一\n")), "long.c": inGBK("一\n").plus(gbkLine)}),
+		"its own diff applies":                          inRepository(`echo '// 新增' >> f.c; git diff > ../p; git checkout -q f.c; git apply --whitespace=nowarn ../p`, edited),
+		"its own diff applies from a file in the mount": inRepository(`echo '// 新增' >> f.c; git diff > p.patch; git checkout -q f.c; git apply --whitespace=nowarn p.patch`, edited),
+		"archive": inRepository(`git archive HEAD > a.tar; mkdir ../out; tar -xf a.tar -C ../out; cmp ../out/f.c "$SRC/f.c"`, nil),
+		"the git dir elsewhere": {
+			files: project, setUp: "git init -q --separate-git-dir ../repo; git add -A; git commit -qm one", want: edited,
+			script: gitChecks + "ls -lR; clean; echo '// 新增' >> f.c; git commit -qam two; stores f.c; clean",
+		},
+		"a bare repository with a work tree": {
+			files: project, want: edited,
+			script: gitChecks + `git init -q --bare ../repo; export GIT_DIR=$HOME/repo GIT_WORK_TREE=$MNT; cat f.c; git add -A; git commit -qm one; stores f.c
+				echo '// 新增' >> f.c; cat f.c; cd /; same "$(git diff --numstat)" $'1\t0\tf.c'; git commit -qam two; stores f.c`,
+		},
+		"nested repositories": {
+			files: files{"a/f.c": gbkFile.stored, "a/b/f.c": sjisFile.stored}, setUp: "cd a/b; " + committed + "; cd ..; echo b > .gitignore; " + committed,
+			script: `for d in a a/b; do ls -lR; cat $d/f.c; same "$(git -C $d status -s)" ''; (cd $d; echo 表 >> f.c; git commit -qam two; git show HEAD:f.c | cmp - "$SRC/$d/f.c"); done`,
+		},
+		"nested, read-only": {
+			files: files{"a/f.c": gbkFile.stored}, setUp: "cd a; " + committed + "; touch f.c", flags: []string{"--read-only"},
+			script: `cd a; for _ in 1 2; do grep -q 读取 f.c; same "$(git status -s; git diff)" ''; same "$(git hash-object f.c)" "$(git rev-parse HEAD:f.c)"; done`,
+		},
+		"legacy names": {
+			files: japaneseNames, setUp: `ln -s "$(echo 資料/説明書.txt | iconv -t cp932)" link; ` + committed,
+			script: gitChecks + `ls -R; clean; echo 表 >> 資料/ソ*; echo a > 資料/追加.txt; git add -A; git commit -qm two; clean
+				same "$(git ls-files)" "$(git -C "$SRC" ls-files)"; git rm -qr .; same "$(ls)" ''; git checkout -q HEAD~ -- .; grep -q 通信 資料/ソ*; cat link`,
+		},
+		"inside a folder with a legacy name": {
+			files: japaneseNames, setUp: committed,
+			script: gitChecks + `cd 資料; clean; echo 表 >> ソ*; git commit -qam two; clean`,
+		},
+		"grep with legacy names": {files: japaneseNames, setUp: committed, script: "git grep -q 通信"},
+		"svn": {
+			files: project, want: edited,
+			setUp: `svnadmin create ../repo; svn -q checkout "file://$HOME/repo" .; svn -q add *; svn -q commit -m one; touch f.c`,
+			script: `grep -rq x *; same "$(svn status)" ''; echo '// 新增' >> f.c; svn -q commit -m two; svn cat f.c | cmp - "$SRC/f.c"
+				sed -i 1d f.c; svn -q revert f.c; svn -q update -r 1; refused 'grep -q 新增 f.c'; svn -q update; same "$(svn status "$SRC")" ''`,
+		},
+	})
+}
+
+func TestGitGuards(t *testing.T) {
+	legacy := inForm("gbk", "int a;\nint b;\nint c;\nint d;\n"+mounttest.Chinese)
+	source := amongGBK(files{"g.c": legacy.stored, "a.md": "a\n", "z.md": "z\n", "ascii.c": "int a;\nint b;\n", "secret.c": gbkFile.stored})
+	patch := func(name, line string) string {
+		return "--- a/" + name + "\n+++ b/" + name + "\n@@ -1,2 +1,3 @@\n int a;\n+" + line + "\n int b;\n"
+	}
+	other := func(name string) string {
+		return "--- a/" + name + ".md\n+++ b/" + name + ".md\n@@ -1 +1 @@\n-" + name + "\n+✅\n"
+	}
+	guarded := func(diff, script string, refusal records.Reason, want wants) scenario {
+		all := maps.Clone(source)
+		all["../p"] = diff
+		return scenario{files: all, setUp: committed, script: gitChecks + script, refusal: refusal, want: want}
+	}
+	added := func(line string) sides {
+		return inForm("gbk", strings.Replace(legacy.view, "int b", line+"\nint b", 1))
+	}
+	const sandbox = `sandbox() { bwrap --dev-bind / / "$@"; }; `
+	play(t, map[string]scenario{
+		"apply": guarded(patch("g.c", "// 新增"), `refused 'git apply ../p'; utf8fs log . | grep -q 'patch -p1'; same "$(git status -s)" ''; patch -sp1 < ../p`,
+			records.GitApply, wants{"g.c": added("// 新增")}),
+		"apply, several files": guarded(other("a")+patch("g.c", "// 新增")+other("z"), `refused 'git apply ../p'; same "$(git status -s)" ''`,
+			records.GitApply, wants{"g.c": legacy, "a.md": asIs("a\n"), "z.md": asIs("z\n")}),
+		"apply --index": guarded(patch("g.c", "// café"), `git status; refused 'git apply --index ../p'; same "$(git status -s)" ''`, records.GitApply, wants{"g.c": legacy}),
+		"apply ASCII":   guarded(patch("g.c", "int z;")+other("z"), "git apply ../p", "", wants{"g.c": added("int z;"), "z.md": asIs("✅\n")}),
+		"apply to an ASCII file among legacy ones": guarded(patch("ascii.c", "// 新增"), "git apply ../p", "", wants{"ascii.c": asIs("int a;\n// 新增\nint b;\n")}),
+		"index.lock": guarded("", `git worktree add -q tree; for d in .git .git/worktrees/tree; do refused "touch $d/index.lock"; refused "mkdir $d/index.lock"; done
+			touch .git/t; refused 'mv .git/t .git/index.lock'; refused 'ln .git/t .git/index.lock'; touch index.lock "$SRC/.git/index.lock"; rm .git/index.lock; git add index.lock`,
+			records.GitIndex, nil),
+		"a mask stays": guarded("", sandbox+`cat secret.c; touch secret.c
+			same "$(sandbox --dev-bind /dev/null "$MNT/secret.c" sh -c 'git status >/dev/null 2>&1; git diff >/dev/null 2>&1; cat secret.c')" ''`, "", nil),
+		"a mask stays when git runs outside": guarded("", sandbox+`mkfifo ../in ../out; touch secret.c
+			sandbox --dev-bind /dev/null "$MNT/secret.c" sh -c 'echo > ../out; read x < ../in; cat secret.c' > ../seen &
+			read -r < ../out; sleep 2.1; git diff --exit-code; echo > ../in; wait $!; same "$(cat ../seen)" ''; soon 'grep -q 读取 secret.c'; echo '// 新增' >> secret.c`,
+			"", wants{"secret.c": gbkFile.plus(gbkLine)}),
+		"a read-only bind stays": guarded("", sandbox+`touch secret.c
+			refused "sandbox --ro-bind $MNT/secret.c $MNT/secret.c sh -c 'git status; git diff; echo a >> secret.c'"; soon 'grep -q 读取 secret.c'`, "", nil),
+		"a guard on .git stays": guarded("", sandbox+`refused "sandbox --ro-bind $MNT/.git $MNT/.git sh -c 'git status; echo a >> g.c; git diff; touch .git/x'"
+			sandbox --ro-bind "$MNT/.git" "$MNT/.git" sh -c 'test "$(git status -s)" = " M g.c" && grep -q 读取 g.c'`, "", nil),
+		"another sandbox's mask stays": guarded("", `touch secret.c
+			same "$(unshare -rm sh -c 'mount --bind /dev/null secret.c; git status >/dev/null 2>&1; git hash-object secret.c >/dev/null; cat secret.c')" ''`, "", nil),
+		"a bound file is never written wrongly": guarded("", sandbox+`mkfifo ../in ../out; touch secret.c
+			sandbox --dev-bind /dev/null "$MNT/secret.c" sh -c 'echo > ../out; read x < ../in' &
+			read -r < ../out; git diff --exit-code; cat secret.c > ../seen
+			if ! grep -q 读取 ../seen; then refused 'cat ../seen > secret.c'; refused 'sed -i s/80/90/ secret.c'; fi; echo > ../in; wait; soon 'grep -q 读取 secret.c'`,
+			records.Sandboxed, wants{"secret.c": gbkFile}),
+	})
+}
