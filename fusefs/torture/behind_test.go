@@ -2,7 +2,6 @@ package torture
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"syscall"
 	"testing"
@@ -11,47 +10,76 @@ import (
 	"github.com/utf8fs/utf8fs/internal/mounttest"
 )
 
-// onEachMount runs a test for a converted and a plain file, on both kinds of mount.
-func onEachMount(t *testing.T, test func(t *testing.T, form string, flags ...string)) {
-	for _, form := range []string{"gbk,crlf", "utf-8"} {
-		t.Run("writable/"+form, func(t *testing.T) { test(t, form) })
-		t.Run("read-only/"+form, func(t *testing.T) { test(t, form, "--read-only") })
-	}
+// mountKind is a way of keeping the kernel's caches true.
+type mountKind struct {
+	name  string
+	flags []string
+	// repository makes a read-only mount see each open, as a writable one does.
+	repository bool
 }
 
-// unlessReplaced passes the error of a reader whose file was replaced behind a
-// read-only mount. That mount is not told of opens, so like NFS it cannot hold the old file.
-func unlessReplaced(readOnly bool, err error) error {
-	if readOnly && errors.Is(err, syscall.ESTALE) {
-		return nil
-	}
-	return err
-}
+var (
+	seeingOpens = []mountKind{{name: "writable"}, {"read-only repository", []string{"--read-only"}, true}}
+	readOnly    = mountKind{name: "read-only", flags: []string{"--read-only"}}
+)
 
-// A change is complete before the file is read again, with its old pages and size in the kernel.
-func TestChangeBehindShowsWhole(t *testing.T) {
-	onEachMount(t, func(t *testing.T, form string, flags ...string) {
-		e, r := newEditions(form, 3, 70, 70, 20, 150, 5300, 64), random(0)
-		tree := mounttest.Mounted(t, mounttest.Files{"a.c": e.bytes(0)}, flags...)
-		const inPlace = 2
-		ways := []saver{overwrite, overwriteThenTruncate, tempAndRename, unlinkAndCreate}
-		old := e.view(0)
-		for turn := range *changes {
-			edition, way := r.IntN(len(e.views)), r.IntN(len(ways))
-			must(t, ways[way](tree.Behind("a.c"), e.bytes(edition)))
-			tree.Eventually("the change showed", func() (shown bool) {
-				must(t, unlessReplaced(len(flags) > 0, readAndCheck(tree.In("a.c"), turn, func(got string) error {
-					// Only a writable mount checks the source at each open.
-					shown = got == e.view(edition)
-					if late := got == old || way < inPlace && overtaken(got, old, e.view(edition)); !shown && (!late || len(flags) == 0) {
-						return fmt.Errorf("change %d, way %d: read %s\nwas %s\nis %s", turn, way, sketch(got), sketch(old), sketch(e.view(edition)))
-					}
-					return nil
-				})))
-				return shown
+// onEachMount runs a test for a converted and a plain file.
+func onEachMount(t *testing.T, kinds []mountKind, test func(form string, tree *mounttest.Tree)) {
+	for _, kind := range kinds {
+		for _, form := range []string{"gbk,crlf", "utf-8"} {
+			t.Run(kind.name+"/"+form, func(t *testing.T) {
+				tree := mounttest.New(t, nil, kind.flags...)
+				if kind.repository {
+					tree.Run(tree.Source, "git init -q .")
+				}
+				test(form, tree)
 			})
-			old = e.view(edition)
 		}
+	}
+}
+
+// changeBehind makes changes that are complete before the file is read again,
+// with its old pages and size in the kernel.
+func changeBehind(form string, tree *mounttest.Tree, await func(old, now string, inPlace bool)) {
+	e, r := newEditions(form, 3, 70, 70, 20, 150, 5300, 64), random(0)
+	tree.Put("a.c", e.bytes(0))
+	tree.Mount()
+	ways := []saver{overwrite, overwriteThenTruncate, tempAndRename, unlinkAndCreate}
+	old := tree.View("a.c")
+	for range *changes {
+		edition, way := r.IntN(len(e.views)), r.IntN(len(ways))
+		must(tree.T, ways[way](tree.Behind("a.c"), e.bytes(edition)))
+		await(old, e.view(edition), way < 2)
+		old = e.view(edition)
+	}
+}
+
+func TestChangeBehindShowsAtOpen(t *testing.T) {
+	onEachMount(t, seeingOpens, func(form string, tree *mounttest.Tree) {
+		r := random(1)
+		changeBehind(form, tree, func(_, now string, _ bool) {
+			must(tree.T, readAndCheck(tree.In("a.c"), r.IntN(2), func(got string) error { return difference(got, now) }))
+		})
+	})
+}
+
+// A mount that is not told of opens shows the old text for a moment. Like NFS,
+// it cannot hold a file that was replaced, and may fail its reader.
+func TestChangeBehindShowsWhole(t *testing.T) {
+	onEachMount(t, []mountKind{readOnly}, func(form string, tree *mounttest.Tree) {
+		changeBehind(form, tree, func(old, now string, inPlace bool) {
+			tree.Eventually("the change showed", func() bool {
+				got, err := readFile(tree.In("a.c"))
+				if errors.Is(err, syscall.ESTALE) && !inPlace {
+					return false
+				}
+				must(tree.T, err)
+				if got != now && got != old && (!inPlace || !overtaken(got, old, now)) {
+					tree.T.Fatalf("in place: %v; read %s\nwas %s\nis %s", inPlace, sketch(got), sketch(old), sketch(now))
+				}
+				return got == now
+			})
+		})
 	})
 }
 
@@ -67,19 +95,19 @@ func overtaken(got, old, now string) bool {
 
 // Each change is one system call, so a reader of the source itself would always get whole lines.
 func TestChangesBehindRaceReaders(t *testing.T) {
-	onEachMount(t, func(t *testing.T, form string, flags ...string) {
+	onEachMount(t, seeingOpens, func(form string, tree *mounttest.Tree) {
 		varied, steady := newEditions(form, 3, 70, 20, 150, 5300), newEditions(form, 70, 70, 70)
 		log, storedLine := varied.bytes(4), len(varied.bytes(0))/3
-		tree := mounttest.Mounted(t, mounttest.Files{
-			"replaced.c": varied.bytes(0), "rewritten.c": steady.bytes(0), "grown.c": log[:3*storedLine], "shrunk.c": log,
-		}, flags...)
+		tree.Put("replaced.c", varied.bytes(0))
+		tree.Put("rewritten.c", steady.bytes(0))
+		tree.Put("grown.c", log[:3*storedLine])
+		tree.Put("shrunk.c", log)
+		tree.Mount()
 		c := newCrowd(tree)
 		checks := map[string]func(string) error{"replaced.c": varied.whole, "rewritten.c": steady.lines, "grown.c": varied.lines, "shrunk.c": varied.lines}
 		for name, check := range checks {
 			for range 2 {
-				c.repeat("read "+name, func(turn int) error {
-					return unlessReplaced(len(flags) > 0 && name == "replaced.c", readAndCheck(tree.In(name), turn, check))
-				})
+				c.repeat("read "+name, func(turn int) error { return readAndCheck(tree.In(name), turn, check) })
 			}
 		}
 		turns := min(*changes, 5000)

@@ -118,3 +118,24 @@ func TestReadAfterShrinkAndWrite(t *testing.T) {
 		must(t, difference(string(got[:n]), text[:size+10]))
 	}
 }
+
+func TestMoveAfterChangeBehind(t *testing.T) {
+	tree := mountedGBK(t)
+	tree.Put("b.c", gbk(mounttest.Chinese))
+	must(t, unlinkAndCreate(tree.In("a.c"), mounttest.Chinese))
+	other := mounttest.Chinese + "int other;\n"
+	tree.Put("a.c", gbk(other))
+	must(t, os.Rename(tree.In("a.c"), tree.In("b.c")))
+	tree.Want("b.c", other, gbk(other))
+}
+
+func TestCloseAfterOneNameIsGone(t *testing.T) {
+	tree := mountedGBK(t)
+	f := hold(tree, "a.c", os.O_WRONLY|os.O_APPEND)
+	must(t, errors.Join(os.Link(tree.In("a.c"), tree.In("b.c")), os.Remove(tree.In("a.c"))))
+	for _, piece := range []string{"状态"[:4], "状态"[4:]} {
+		_, err := f.WriteString(piece)
+		must(t, errors.Join(err, flush(f)))
+	}
+	tree.Want("b.c", mounttest.Chinese+"状态", gbk(mounttest.Chinese+"状态"))
+}

@@ -8,102 +8,141 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/utf8fs/utf8fs/internal/mounttest"
 )
 
-// gitRace is a repository whose files are saved and read while git works on it.
+// racedFile is saved and read while git works on it.
+type racedFile struct {
+	name string
+	*editions
+	// save is nil for a file that no editor changes.
+	save  saver
+	check func(view string) error
+}
+
+// gitRace is a mounted repository.
 type gitRace struct {
 	*mounttest.Tree
-	// The editions of steady have one size, since git add and git diff stat a
-	// file before they open it and fail on any file system if it has changed size.
-	steady, varied *editions
+	files    []racedFile
+	switched *editions
+	// ids are the blobs that git may find.
+	ids []string
+	// alone makes the gits take turns, with a pause in which the kernel's caches fill again.
+	alone bool
+	turn  sync.Mutex
 }
-
-// raced are the files that are saved, and how.
-var raced = map[string]saver{"overwritten.c": overwrite, "renamed.c": tempAndRename, "linked.c": overwriteThenTruncate}
 
 func TestGitRace(t *testing.T) {
-	g := gitRace{mounttest.New(t, nil), newEditions("gbk,crlf", 90, 90, 90), newEditions("gbk,crlf", 3, 900, 70)}
-	for name := range raced {
-		g.Put("steady/"+name, g.steady.bytes(0))
-		g.Put("varied/"+name, g.varied.bytes(0))
-	}
-	g.Put("quiet.c", g.varied.bytes(1))
-	g.Run(g.Source, `git init -q . && git config gc.auto 0 && ln steady/linked.c .git/link`)
-	for edition, stored := range g.varied.stored {
-		g.Put("switched.c", stored)
-		g.Run(g.Source, fmt.Sprintf(`git add . && git commit -qm edition && git tag v%d`, edition))
-	}
-	g.Mount()
-
-	c := newCrowd(g.Tree)
-	g.edit(c)
-	g.read(c)
-	g.runGit(c)
-	time.Sleep(*gitTime)
-	c.stop()
-
-	g.Run(g.Source, `git fsck --no-dangling`)
-	g.Want("quiet.c", g.varied.view(1), g.varied.bytes(1))
-	wantNoTemps(g.Tree)
-}
-
-func (g gitRace) edit(c *crowd) {
-	for dir, e := range map[string]*editions{"steady/": g.steady, "varied/": g.varied} {
-		for name, save := range raced {
-			c.repeat("save "+dir+name, func(turn int) error {
-				time.Sleep(time.Duration(turn%8) * time.Millisecond) // lets the kernel's caches fill
-				return save(g.In(dir+name), e.view(turn))
-			})
-		}
-	}
-}
-
-func (g gitRace) read(c *crowd) {
-	checks := map[string]func(string) error{
-		"quiet.c": g.varied.whole, "steady/renamed.c": g.steady.whole, "varied/renamed.c": g.varied.whole,
-		"steady/overwritten.c": g.steady.lines, "varied/overwritten.c": g.varied.lines, "steady/linked.c": g.steady.lines,
-		"switched.c": g.varied.lines,
-	}
-	for name, check := range checks {
-		c.repeat("read "+name, func(turn int) error {
-			time.Sleep(time.Duration(turn%3) * time.Millisecond)
-			info, err := os.Stat(g.In(name))
-			if err == nil && info.Size()%lineSize != 0 {
-				return fmt.Errorf("stat gave %d bytes, which no view has", info.Size())
+	for name, alone := range map[string]bool{"many gits": false, "one git at a time": true} {
+		t.Run(name, func(t *testing.T) {
+			g := newGitRace(t, alone)
+			c := newCrowd(g.Tree)
+			for _, file := range g.files {
+				g.editAndRead(c, file)
 			}
-			if err == nil {
-				err = readAndCheck(g.In(name), turn, check)
-			}
-			if name == "switched.c" && errors.Is(err, fs.ErrNotExist) {
-				return nil // git checkout unlinks it first
-			}
-			return err
+			g.runGit(c)
+			time.Sleep(*gitTime / 2)
+			c.stop()
+			g.Run(g.Source, `git fsck --no-dangling`)
+			wantNoTemps(g.Tree)
 		})
 	}
 }
 
-func (g gitRace) runGit(c *crowd) {
-	var ids []string
-	for _, stored := range slices.Concat(g.steady.stored, g.varied.stored) {
-		g.Put("../blob", stored)
-		ids = append(ids, strings.TrimSpace(g.Run(g.Root, `git hash-object blob`)))
+func newGitRace(t *testing.T, alone bool) *gitRace {
+	// The steady editions have one size, since git add and git diff stat a file
+	// before they open it, and fail on any file system if it has changed size.
+	steady, varied := newEditions("gbk,crlf", 90, 90, 90), newEditions("gbk,crlf", 3, 900, 70)
+	// git writes each of these in one piece.
+	switched := newEditions("gbk,crlf", fewLines...)
+	g := &gitRace{Tree: mounttest.New(t, nil), switched: switched, alone: alone}
+	turning := newEditions("gbk", 0, 70)
+	turning.views[0] = strings.Repeat("// still ASCII.\n", 8)
+	turning.stored[0] = turning.views[0]
+	g.files = []racedFile{
+		{"steady/overwritten.c", steady, overwrite, steady.lines},
+		{"steady/truncated.c", steady, overwriteThenTruncate, steady.lines},
+		{"steady/renamed.c", steady, tempAndRename, steady.whole},
+		{"varied/overwritten.c", varied, overwrite, varied.lines},
+		{"varied/renamed.c", varied, tempAndRename, varied.whole},
+		{"varied/turning.c", turning, g.turnLegacy(turning), func(view string) error { return turningLines(view, turning) }},
+		{"quiet.c", varied, nil, varied.whole},
+		{"switched.c", switched, nil, switched.lines},
 	}
-	wantStored := func(args ...string) error {
-		out, err := g.git(args...)
-		for id := range strings.FieldsSeq(out) {
-			if err == nil && !slices.Contains(ids, id) {
-				err = fmt.Errorf("git %s: %s is no edition's stored bytes, in %q", args, id, out)
-			}
+	for _, file := range g.files {
+		g.Put(file.name, file.bytes(0))
+	}
+	for _, stored := range slices.Concat(steady.stored, varied.stored, turning.stored) {
+		g.Put("../blob", stored)
+		g.ids = append(g.ids, strings.TrimSpace(g.Run(g.Root, `git hash-object blob`)))
+	}
+	g.Run(g.Source, `git init -q . && git config gc.auto 0`)
+	for edition, stored := range switched.stored {
+		g.Put("switched.c", stored)
+		g.Run(g.Source, fmt.Sprintf(`git add . && git commit -qm edition && git tag v%d`, edition))
+	}
+	g.Mount()
+	return g
+}
+
+// turnLegacy saves over a file that is made plain ASCII again behind the mount,
+// so that git and the readers share one node until it gains other text.
+func (g *gitRace) turnLegacy(e *editions) saver {
+	return func(path, text string) error {
+		if text == e.view(0) {
+			return tempAndRename(g.Behind("varied/turning.c"), text)
+		}
+		return overwrite(path, text)
+	}
+}
+
+// turningLines accepts any lines of the second edition, after some of the first or none.
+func turningLines(view string, e *editions) error {
+	if strings.HasPrefix(view, e.view(0)) {
+		view = e.view(1)[:len(e.view(0))] + view[len(e.view(0)):]
+	}
+	return e.lines(view)
+}
+
+func (g *gitRace) editAndRead(c *crowd, file racedFile) {
+	path := g.In(file.name)
+	if file.save != nil {
+		c.repeat("save "+file.name, func(turn int) error {
+			time.Sleep(time.Duration(turn%7*4) * time.Millisecond) // lets the kernel's caches fill
+			return file.save(path, file.view(turn))
+		})
+	}
+	c.repeat("read "+file.name, func(turn int) error {
+		time.Sleep(time.Duration(turn%5*2) * time.Millisecond)
+		info, err := os.Stat(path)
+		if err == nil && info.Size()%lineSize != 0 {
+			return fmt.Errorf("stat gave %d bytes, which no view has", info.Size())
+		}
+		if err == nil {
+			err = readAndCheck(path, turn, file.check)
+		}
+		if file.name == "switched.c" && errors.Is(err, fs.ErrNotExist) {
+			return nil // git checkout unlinks it first
 		}
 		return err
+	})
+}
+
+func (g *gitRace) runGit(c *crowd) {
+	hash, staged := []string{"hash-object"}, []string{"rev-parse", ":quiet.c"}
+	for _, file := range g.files {
+		if file.name != "switched.c" {
+			hash = append(hash, file.name)
+		}
+		if strings.HasPrefix(file.name, "steady/") {
+			staged = append(staged, ":"+file.name)
+		}
 	}
-	for name := range raced {
-		c.repeat("git hash-object "+name, func(int) error { return wantStored("hash-object", "steady/"+name, "varied/"+name, "quiet.c") })
-	}
+	c.repeat("git hash-object", func(int) error { return g.wantBlobs(hash...) })
 	c.repeat("git status", func(int) error {
 		out, err := g.git("--no-optional-locks", "status", "--porcelain")
 		if strings.Contains(out, "quiet.c") {
@@ -114,12 +153,22 @@ func (g gitRace) runGit(c *crowd) {
 	// These take the index's lock, so they take turns.
 	c.repeat("git add, diff and checkout", func(turn int) error {
 		_, added := g.git("add", "-u", "steady", "quiet.c")
-		staged := wantStored("rev-parse", ":steady/overwritten.c", ":steady/renamed.c", ":steady/linked.c", ":quiet.c")
-		return errors.Join(added, staged, g.diff(), g.checkOut(turn%len(g.varied.stored)))
+		return errors.Join(added, g.wantBlobs(staged...), g.diff(), g.checkOut(turn%len(g.switched.stored)))
 	})
 }
 
-func (g gitRace) diff() error {
+// wantBlobs runs a git that prints object ids.
+func (g *gitRace) wantBlobs(args ...string) error {
+	out, err := g.git(args...)
+	for i, id := range strings.Fields(out) {
+		if !slices.Contains(g.ids, id) {
+			return fmt.Errorf("git %s %s: %s is no edition's stored bytes", args[0], args[i+1], id)
+		}
+	}
+	return err
+}
+
+func (g *gitRace) diff() error {
 	out, err := g.git("diff", "--", "steady", "quiet.c")
 	for _, sign := range []string{"读取", "quiet.c", "Binary", "No newline"} {
 		if strings.Contains(out, sign) {
@@ -129,26 +178,31 @@ func (g gitRace) diff() error {
 	return err
 }
 
-func (g gitRace) checkOut(edition int) error {
+func (g *gitRace) checkOut(edition int) error {
 	if _, err := g.git("checkout", "-q", fmt.Sprint("v", edition), "--", "switched.c"); err != nil {
 		return err
 	}
 	view, err1 := readFile(g.In("switched.c"))
 	stored, err2 := readFile(g.Behind("switched.c"))
-	if view != g.varied.view(edition) || stored != g.varied.bytes(edition) {
+	if view != g.switched.view(edition) || stored != g.switched.bytes(edition) {
 		return errors.Join(fmt.Errorf("edition %d was checked out as %s, and reads %s", edition, sketch(stored), sketch(view)), err1, err2)
 	}
 	return nil
 }
 
 // git runs in the mount, and counts a warning as a failure.
-func (g gitRace) git(args ...string) (string, error) {
+func (g *gitRace) git(args ...string) (string, error) {
+	if g.alone {
+		g.turn.Lock()
+		defer g.turn.Unlock()
+		time.Sleep(10 * time.Millisecond)
+	}
 	var warnings strings.Builder
 	cmd := exec.Command("git", append([]string{"-C", g.Dir}, args...)...)
 	cmd.Env, cmd.Stderr = g.Env, &warnings
 	out, err := cmd.Output()
 	if err != nil || warnings.Len() > 0 {
-		return "", errors.Join(fmt.Errorf("git %s: %s", args, &warnings), err)
+		return "", errors.Join(fmt.Errorf("git %s: %s", args[0], &warnings), err)
 	}
 	return string(out), nil
 }

@@ -108,8 +108,7 @@ func (w *world) run(steps int) {
 
 // note adds to the trace that a failure prints.
 func (w *world) note(format string, args ...any) {
-	const kept = 24
-	w.trace = append(w.trace[max(0, len(w.trace)-kept):], fmt.Sprintf("%d: ", w.step)+fmt.Sprintf(format, args...))
+	w.trace = append(w.trace[max(0, len(w.trace)-*traced):], fmt.Sprintf("%d: ", w.step)+fmt.Sprintf(format, args...))
 }
 
 // ok ends the test if there is an error.
