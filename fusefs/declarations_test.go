@@ -82,5 +82,29 @@ func TestDeclarations(t *testing.T) {
 			files: files{"a.py": script.stored}, flags: []string{"--declarations", "keep"}, script: "sed -i s/print/exit/ a.py",
 			want: wants{"a.py": inGBK("# coding: gbk\nexit('参数')\n")},
 		},
+		"a declaration of utf-8 is added": {
+			files:  files{"a.py": inGBK("print('读取配置文件，检查每一个参数')\n").stored},
+			script: `sed -i '1i # coding: utf-8' a.py; ` + bothSides + `python3 -S $d/a.py | grep -q 参数; done`,
+		},
+		"a new file says utf-8 under a rule": {
+			flags:  []string{"--rule", "*.xml=gbk"},
+			script: `printf '<?xml version="1.0" encoding="UTF-8"?>\n<a>表</a>\n' > a.xml; ` + bothSides + `same "$(xmllint --xpath 'string(/a)' $d/a.xml)" 表; done`,
+		},
+		"the stored name is written": {files: files{"a.py": script.stored}, script: "sed -i s/utf-8/gbk/ a.py", want: wants{"a.py": script}},
+		"renamed to another kind and back": {
+			files: files{"a.py": script.stored}, script: "sed -i s/print/exit/ a.py; mv a.py a.txt; cat a.txt; mv a.txt a.py", want: wants{"a.py": script.with("print", "exit")},
+		},
+		"renamed to its kind": {files: files{"a.txt": script.stored}, script: "echo >> a.txt; mv a.txt a.py", want: wants{"a.py": script.plus(inGBK("\n"))}},
+		"written line by line": {
+			script: `{ /bin/echo '<html>'; /bin/echo '<meta charset="Shift_JIS">'; /bin/echo 表; } > a.html`,
+			want:   wants{"a.html": declaring("shift_jis", "Shift_JIS", "<html>\n<meta charset=\"ENC\">\n表\n")},
+		},
+		"appended line by line": {
+			script: `for line in '<html>' '<meta charset="Shift_JIS">' 表; do echo "$line" >> a.html; done`,
+			want:   wants{"a.html": declaring("shift_jis", "Shift_JIS", "<html>\n<meta charset=\"ENC\">\n表\n")},
+		},
+		"appended to a file with no such line": {
+			files: files{"a.html": sjisFile.stored}, script: `echo '<meta charset="utf-8">' >> a.html; grep -qi shift_jis "$SRC/a.html"; grep -q utf-8 a.html`,
+		},
 	})
 }

@@ -85,6 +85,11 @@ func TestPins(t *testing.T) {
 			files: source, want: wants{"d/f.txt": asIs(mounttest.Japanese)},
 			script: "utf8fs pin d/f.txt big5; printf %s '" + mounttest.Japanese + `' > "$SRC/d/f.txt"; cat d/f.txt; utf8fs log --json . | grep -q pin-ignored`,
 		},
+		"outranks a NUL": {
+			files: files{"f.rtf": gbkFile.stored + "\x00"}, script: "utf8fs pin f.rtf gbk; sed -i s/80/90/ f.rtf", want: wants{"f.rtf": gbkFile.with("80", "90").plus(asIs("\x00"))},
+		},
+		"an ASCII file":         {files: files{"f.md": "a\n"}, script: "cat f.md; utf8fs pin f.md big5; echo 操 >> f.md", want: wants{"f.md": inForm("big5", "a\n操\n")}},
+		"a copy reads the same": {files: source, script: "utf8fs pin d/f.txt koi8-r; cp d/f.txt copy; cmp copy d/f.txt", later: `cmp copy d/f.txt; cmp "$SRC/copy" "$SRC/d/f.txt"`},
 	})
 }
 
@@ -200,6 +205,26 @@ func TestNewFiles(t *testing.T) {
 		"removed, then binary":     {files: justGBK, script: `rm f.c; printf 'a\0\377\n' > f.c`, want: wants{"f.c": asIs("a\x00\xff\n")}},
 		"removed long before":      {files: justGBK, script: "rm f.c; sleep 5.2; echo ✅ > f.c", want: wants{"f.c": asIs("✅\n")}},
 		"the umask":                {script: `umask 002; touch a; mkdir d; umask 077; touch b; same "$(cd "$SRC"; stat -c %a a d b | xargs)" '664 775 600'`},
+		"rules from files": {
+			files: files{
+				".editorconfig":  "[*.cs]\ncharset = utf-8-bom\nend_of_line = crlf\n[*.md]\nend_of_line = crlf\n[*.bat]\ncharset = latin1\nend_of_line = crlf\n",
+				".gitattributes": "*.rc working-tree-encoding=UTF-16LE-BOM eol=crlf\n",
+			},
+			script: `echo é | tee a.cs a.md a.rc > t; mv t b.rc; printf 'é\r\n' > a.bat`,
+			want: wants{
+				"a.cs": inForm("utf-8,bom,crlf", "é\n"), "a.md": inForm("utf-8,crlf", "é\n"), "a.bat": {"é\r\n", "\xe9\r\n"},
+				"a.rc": inForm("utf-16le,bom,crlf", "é\n"), "b.rc": inForm("utf-16le,bom,crlf", "é\n"),
+			},
+		},
+		"neighbours that have just come": {
+			files: files{"../n.c": gbkFile.stored}, want: wants{"a.c": gbkLine},
+			script: `echo a > first.c; rm first.c; for n in 1 2 3; do cp ../n.c "$SRC/n$n.c"; done; echo '// 新增' > a.c`,
+		},
+		"neighbours that git has just written": {
+			files: amongGBK(nil), setUp: "git init -q; git add .; git commit -qm one; rm *.c", want: wants{"a.c": gbkLine},
+			script: `echo a > first.c; rm first.c; git checkout -q .; echo '// 新增' > a.c`,
+		},
+		"removed, then made by a reader": {files: justGBK, script: "rm f.c; flock f.c true", want: wants{"f.c": {}}},
 	})
 }
 

@@ -153,6 +153,22 @@ func TestGit(t *testing.T) {
 			script: `grep -rq x *; same "$(svn status)" ''; echo '// 新增' >> f.c; svn -q commit -m two; svn cat f.c | cmp - "$SRC/f.c"
 				sed -i 1d f.c; svn -q revert f.c; svn -q update -r 1; refused 'grep -q 新增 f.c'; svn -q update; same "$(svn status "$SRC")" ''`,
 		},
+		"the executable decides": inRepository(`cp /bin/cat ../git-cat; ln -s /bin/cat ../git; printf '#!/bin/sh\ncat "$@"' > ../svn; chmod +x ../svn
+			../git-cat f.c | cmp - "$SRC/f.c"; ../git f.c | cmp - f.c; ../svn f.c | cmp - f.c`, nil),
+		"in a sandbox": inRepository(`bwrap --ro-bind / / --bind "$MNT" "$MNT" --dev /dev --unshare-all --proc /proc bash -ec "
+			grep -q 读取 f.c; git diff --exit-code; echo '// 新增' >> f.c; git commit -qam two"; stores f.c`, edited),
+		"an edit straight after a checkout":  inRepository(`for _ in 1 2 3; do echo a > f.c; git checkout -q f.c; echo '// 新增' >> f.c; done; same "$(git diff --numstat)" $'1\t0\tf.c'`, edited),
+		"a checkout under an open file":      inRepository(`echo a > f.c; exec 3>> f.c 4< f.c; git checkout -q f.c; echo b >&3; exec 3>&-; clean`, wants{"f.c": gbkFile}),
+		"a same-size edit is seen":           inRepository(`for n in 81 82 83; do sed "s/8[0-9]/$n/" f.c > ../t; cat ../t > f.c; git commit -qam $n; stores f.c; done`, nil),
+		"merge-file writes in place":         inRepository(`cp f.c base; cp f.c theirs; echo '// 新增' >> theirs; git merge-file f.c base theirs`, edited),
+		"show with a stream on another file": inRepository(`git hash-object --stdin < f.c > ../id; same "$(cat ../id)" "$(cat f.c | git hash-object --stdin)"`, nil),
+		"show replaces a large file":         inRepository(`for _ in $(seq 13); do cat "$SRC/f.c" "$SRC/f.c" > ../t; cp ../t "$SRC/f.c"; done; git commit -qam two; git show HEAD:f.c > d/j.c; cmp ../t "$SRC/d/j.c"`, nil),
+		"grep under an alias":                inRepository(`git -c alias.find=grep find -q 通信`, nil),
+		"working-tree-encoding": {
+			files: files{"f.c": sjisFile.stored, ".gitattributes": "*.c working-tree-encoding=CP932\n"}, setUp: committed, want: wants{"f.c": sjisFile.plus(inSJIS("表\n"))},
+			script: gitChecks + "clean; echo 表 >> f.c; git commit -qam two; git show HEAD:f.c | grep -q 通信; rm f.c; git checkout -q f.c",
+		},
+		"an ignore file with CRLF": inRepository(`printf '*.o\r\n' > "$SRC/.gitignore"; echo '*.x' >> .gitignore; touch a.o a.x; same "$(git status -s)" '?? .gitignore'`, nil),
 	})
 }
 
@@ -202,5 +218,19 @@ func TestGitGuards(t *testing.T) {
 			read -r < ../out; git diff --exit-code; cat secret.c > ../seen
 			if ! grep -q 读取 ../seen; then refused 'cat ../seen > secret.c'; refused 'sed -i s/80/90/ secret.c'; fi; echo > ../in; wait; soon 'grep -q 读取 secret.c'`,
 			records.Sandboxed, wants{"secret.c": gbkFile}),
+		"apply under an alias": guarded(patch("g.c", "// 新增"), `refused 'git -c alias.take=apply take < ../p'`, records.GitApply, wants{"g.c": legacy}),
+		"apply with a rename": guarded("diff --git a/g.c b/h.c\nrename from g.c\nrename to h.c\n"+strings.Replace(patch("g.c", "// 新增"), "b/g.c", "b/h.c", 1),
+			`refused 'git apply ../p'`, records.GitApply, wants{"g.c": legacy}),
+		"apply from a sub-folder": guarded(patch("g.c", "// 新增"), `cd /; refused 'git -C "$MNT" apply --reject "$HOME/p"'`, records.GitApply, wants{"g.c": legacy}),
+		"am":                      guarded("From: a <a@example.com>\nSubject: two\n\n---\n"+patch("g.c", "// 新增"), `refused 'git am ../p'; git am --abort; same "$(git status -s)" ''`, records.GitApply, wants{"g.c": legacy}),
+		"apply makes a file":      guarded("--- /dev/null\n+++ b/new.md\n@@ -0,0 +1 @@\n+✅\n", "git apply ../p", "", wants{"new.md": asIs("✅\n")}),
+		"a refused apply leaves no new file": guarded("--- /dev/null\n+++ b/new.md\n@@ -0,0 +1 @@\n+✅\n"+patch("g.c", "// 新增"),
+			`refused 'git apply ../p'; same "$(git status -s)" ''`, records.GitApply, wants{"g.c": legacy}),
+		"a mask outlasts changes": guarded("", sandbox+`mkfifo ../in ../out
+			sandbox --dev-bind /dev/null "$MNT/secret.c" --ro-bind "$MNT/.git" "$MNT/.git" sh -c 'echo > ../out; read x < ../in; cat secret.c; touch .git/x 2>/dev/null; ls .git/x 2>/dev/null; true' > ../seen &
+			read -r < ../out; echo 新 > secret.c; cat n1.c > "$SRC/secret.c"; cat secret.c; cp "$SRC/n1.c" "$SRC/secret.c"; utf8fs pin secret.c gb18030; utf8fs replace 80 90 secret.c
+			git -C "$SRC" commit -qam two; git status; git gc -q; echo > ../in; wait $!; same "$(cat ../seen)" ''`, "", nil),
+		"git commits the stored bytes of a bound file": guarded("", sandbox+`echo '// 新增' >> secret.c
+			sandbox --ro-bind "$MNT/secret.c" "$MNT/secret.c" git commit -qam two; stores secret.c`, "", nil),
 	})
 }

@@ -48,6 +48,12 @@ func TestMetadataSurvives(t *testing.T) {
 		"the longest name": {
 			setUp: `printf '\ufeffa\n' > $(printf %0255d 0)`, script: `echo é > 0*; printf '\ufeffé\n' | cmp - "$SRC"/0*`,
 		},
+		"a listing agrees on inode numbers": {
+			files: amongGBK(justGBK), script: "ls; echo a > f.c; sed -i 1d n1.c; " + python("for e in os.scandir('.'): assert e.inode() == e.stat().st_ino, e.name"),
+		},
+		"links of two kinds": {
+			files: justGBK, setUp: "ln f.c twin.md", script: "cat twin.md; echo 状态 > f.c", want: wants{"twin.md": inGBK("状态\n"), "f.c": inGBK("状态\n")},
+		},
 	})
 }
 

@@ -56,6 +56,17 @@ func TestLegacyNames(t *testing.T) {
 			later:  `ls | cmp - ../names; rm *; same "$(ls -A "$SRC")" ''`,
 		},
 		"longer than 255 bytes once decoded": {files: files{sjis(strings.Repeat("説明書", 40)): "a\n"}, script: `same "$(cat *)" a; echo b >> *; mv * short`},
+		"a whole folder of short names": {
+			files:  files{mounttest.Encode("gbk", "状态/模式.txt"): "a", mounttest.Encode("gbk", "状态/配置文件说明.txt"): "b", mounttest.Encode("gbk", "参数检查.txt"): "c"},
+			script: `same "$(cat 状态/模式.txt)" a; touch 状态/目录; same "$(ls 状态 | xargs)" '模式.txt 目录 配置文件说明.txt'`, later: `[ -e 状态/目录 ]`,
+		},
+		"a refused save made again": {
+			files: japaneseNames, script: `cd 資料; refused 'sed -i.bak s/80/✅/ ソ*'; cmp ソ*.txt ソ*.bak; same "$(ls | wc -l)" 3`, refusal: "unmappable",
+		},
+		"a utf-8 name is saved by rename": {
+			files: japaneseNames, setUp: `echo a > "$(echo 資料 | iconv -t cp932)/✅.txt"`,
+			script: `cd 資料; sed -i s/a/b/ ✅.txt; echo c > ../t; mv ../t ✅.txt; echo d > "$HOME/new"; install "$HOME/new" ✅.txt; same "$(cat ✅.txt)" d`,
+		},
 	})
 }
 

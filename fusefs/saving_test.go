@@ -53,6 +53,31 @@ func TestSplice(t *testing.T) {
 			files: justGBK, script: python("with open('f.c', 'w+b') as f: f.write('新增\\n'.encode() * 400_000)"),
 			want: wants{"f.c": inGBK(strings.Repeat("新增\n", 400_000))},
 		},
+		"every way to empty": {
+			files: justGBK, want: wants{"f.c": {}},
+			script: `for empty in '> f.c' '/bin/true > f.c' "dash -c ': > f.c'" 'cp /dev/null f.c' '{ /bin/true; /bin/true; } > f.c' 'sed -i d f.c' '(: & wait) > f.c'; do
+				echo 新 > f.c; eval "$empty"; same "$empty $(wc -c < "$SRC/f.c")" "$empty 0"; done`,
+		},
+		"sendfile and writev": {
+			files: justGBK, setUp: "printf '// 新' > ../new", want: wants{"f.c": gbkLine},
+			script: python("f = os.open('f.c', os.O_WRONLY | os.O_TRUNC)\nos.sendfile(f, os.open('../new', os.O_RDONLY), 0, 99)\nos.writev(f, [b'\\xe5', b'\\xa2\\x9e\\n'])"),
+		},
+		"synchronous writes": {
+			files: justGBK, want: wants{"f.c": gbkLine},
+			script: python("f = os.open('f.c', os.O_RDWR | os.O_TRUNC | os.O_SYNC)\nfor b in '// 新增\\n'.encode(): os.write(f, bytes([b]))\nos.close(f)"),
+		},
+		"fsync before the old tail is cut": {
+			files: justGBK, want: wants{"f.c": inGBK("abc\n")},
+			script: python("with open('f.c', 'r+b', 0) as f: f.write(b'abc\\n'); os.fsync(f.fileno()); f.truncate()"),
+		},
+		"a close before the old tail is cut": {
+			files: justGBK, want: wants{"f.c": inGBK("abc\n")},
+			script: python("with open('f.c', 'r+b', 0) as f: f.write(b'abc\\n'); os.system('true'); f.truncate()"),
+		},
+		"many closes of a large text": {
+			files: justGBK, setUp: "yes '// 新增' | head -n 9000 > ../new || true", script: "{ for _ in 1 2 3 4; do cat ../new; done; echo '// €'; } > f.c",
+			want: wants{"f.c": inGBK(strings.Repeat(gbkLine.view, 36_000)).plus(euroLine)},
+		},
 	})
 }
 
@@ -118,6 +143,29 @@ func TestRefusals(t *testing.T) {
 		},
 		"the state is private": unchanged("unmappable", `cp f.c ../was; sed -i 1d f.c; utf8fs undo f.c; refused 'echo ✅ > f.c'
 			same "$(find "$XDG_STATE_HOME/utf8fs" -perm /077)" ''; same "$(ls -A "$SRC")" f.c`),
+		"by a child, after its parent closed": unchanged("unmappable", python(`import subprocess
+with open('f.c', 'w') as f: child = subprocess.Popen('read x; echo ✅', shell=True, stdin=subprocess.PIPE, stdout=f)
+assert open(os.environ['SRC'] + '/f.c', 'rb').read()
+child.communicate(b'\n')
+assert child.returncode`)),
+		"in a sandbox":                          unchanged("unmappable", `refused "bwrap --dev-bind / / --unshare-pid --proc /proc bash -c '{ /bin/true; /bin/echo a; echo ✅; } > f.c'"`),
+		"a binary file by rename":               unchanged("not-utf8", `cp /bin/true t; refused 'mv t f.c'; refused 'cp t f.c'`),
+		"a NUL with other text":                 unchanged("unmappable", `printf '✅\0' > t; refused 'mv t f.c'; refused 'cp t f.c'`),
+		"the reason of a rename":                unchanged("unmappable", `refused 'sed -i s/80/✅/ f.c'; xattr user.utf8fs.refusal f.c | grep -q '^f.c:3:13: '`),
+		"twice in a row":                        unchanged("unmappable", `echo ✅ > ../new; for _ in 1 2 3; do refused 'install ../new f.c'; done; refused 'sed -i.bak s/80/✅/ f.c'; mv f.c.bak f.c`),
+		"the program removes its failed output": unchanged("unmappable", `mv f.c f.c~; refused 'echo ✅ > f.c'; rm f.c; mv f.c~ f.c`),
+		"flushed appends to a new file stay": {
+			files: amongGBK(nil), script: `refused "{ /bin/echo '// 新增'; echo ✅; } >> a.c"`, want: wants{"a.c": gbkLine}, refusal: "unmappable",
+		},
+		"more than a copy": {
+			files: amongGBK(files{"u.md": "✅\n"}), script: `refused '{ cat u.md; echo a; } > a.c'`, refusal: "unmappable",
+		},
+		"less than a copy": {
+			files: amongGBK(files{"u.md": "✅\nb\n"}), refusal: "unmappable", script: `refused 'head -n 1 u.md > a.c'`,
+		},
+		"a temp file is not hidden by its target's absence": {
+			files: amongGBK(nil), script: `echo ✅ > t; refused 'mv t a.c'; refused 'ln t a.c'`, want: wants{"t": asIs("✅\n")}, gone: []string{"a.c"}, refusal: "unmappable",
+		},
 	})
 }
 
@@ -156,6 +204,18 @@ func TestMoves(t *testing.T) {
 		"exchange with a temp file": {
 			files: two, want: wants{"f.c": gbkLine, "t": gbkFile},
 			script: "echo '// 新增' > t; " + python("import ctypes\nassert ctypes.CDLL(None).renameat2(-100, b't', -100, b'f.c', 2) == 0"),
+		},
+		"a copy to a name that was just freed": {files: two, script: "cp j.c t; rm f.c; mv t f.c", want: wants{"f.c": sjisFile}},
+		"a copy in place of a removed file":    {files: two, script: "install j.c f.c; install u.md j.c", want: wants{"f.c": sjisFile, "j.c": asIs("✅\n")}},
+		"a copy over a file is a save":         {files: two, script: "cp j.c f.c; cp j.c t; mv t u.md", want: wants{"f.c": inGBK(sjisFile.view), "u.md": asIs(sjisFile.view)}},
+		"over a symlink":                       {files: two, script: "ln -s f.c l; echo ✅ > t; mv t l", want: wants{"f.c": gbkFile, "l": asIs("✅\n")}},
+		"a file from outside the view":         {files: two, script: `echo ✅ > "$SRC/t"; mv t f.c`, want: wants{"f.c": asIs("✅\n")}},
+		"a file that took a new name is no temp file for long": {
+			files: amongGBK(nil), script: "echo 新增 > a.md; sleep 5.2; mv a.md a.c", want: wants{"a.c": asIs("新增\n")},
+		},
+		"a short file keeps its reading": {
+			files: amongGBK(files{"f.c": inGBK("// 状态\n").stored}), script: "mkdir vendor; cp f.c vendor/copy.md; mv f.c vendor",
+			want: wants{"vendor/f.c": inGBK("// 状态\n"), "vendor/copy.md": inGBK("// 状态\n")},
 		},
 	})
 }
@@ -260,6 +320,10 @@ func TestUndo(t *testing.T) {
 		"changed since": {
 			files: justGBK, script: `sed -i s/80/90/ f.c; printf 'a\r\n' >> "$SRC/f.c"; refused 'utf8fs undo f.c'`, want: wants{"f.c": gbkFile.with("80", "90").plus(inGBK("a\n"))},
 		},
-		"forgotten": {files: justGBK, script: "echo '// 新增' > f.c; utf8fs undo --forget f.c; refused 'utf8fs undo f.c'", want: wants{"f.c": gbkLine}},
+		"forgotten":                      {files: justGBK, script: "echo '// 新增' > f.c; utf8fs undo --forget f.c; refused 'utf8fs undo f.c'", want: wants{"f.c": gbkLine}},
+		"an ASCII file that gained text": {files: amongGBK(files{"f.c": "a\n"}), script: "echo 新 >> f.c; utf8fs undo f.c", want: wants{"f.c": asIs("a\n")}},
+		"the form comes back too":        {files: justGBK, script: "echo 状态 > f.c; echo a > f.c; utf8fs undo f.c", want: wants{"f.c": inGBK("状态\n")}},
+		"after a save of the same text":  undone("sed -i 1d f.c; sed -i s/absent// f.c"),
+		"after a rename":                 {files: justGBK, script: "sed -i 1d f.c; mv f.c g.c; utf8fs undo g.c", want: wants{"g.c": gbkFile}},
 	})
 }
