@@ -11,7 +11,7 @@ import (
 	"github.com/utf8fs/utf8fs/internal/mounttest"
 )
 
-// These are the faults that random operations have found, each at its shortest.
+// These are the faults that random operations have found, and their kin, each at its shortest.
 
 func gbk(text string) string { return mounttest.Encode("gbk,crlf", text) }
 
@@ -138,4 +138,51 @@ func TestCloseAfterOneNameIsGone(t *testing.T) {
 		must(t, errors.Join(err, flush(f)))
 	}
 	tree.Want("b.c", mounttest.Chinese+"状态", gbk(mounttest.Chinese+"状态"))
+}
+
+// Nothing but the remembered form says how a short file is stored.
+func TestFormOutlivesTheNameItWasSavedUnder(t *testing.T) {
+	const form = "big5,cr"
+	tree := mounttest.Mounted(t, mounttest.Files{"a.c": mounttest.Encode(form, strings.Repeat(traditional+"\n", 3))})
+	must(t, tree.Write("a.c", "int a;"))
+	must(t, os.Link(tree.In("a.c"), tree.In("b.c")))
+	for _, text := range []string{"int b;", "int c;"} {
+		must(t, tempAndRename(tree.In("a.c"), text))
+	}
+	tree.Remount()
+	must(t, appendTo(tree.In("b.c"), "\n// 功\n"))
+	tree.Want("b.c", "int a;\n// 功\n", mounttest.Encode(form, "int a;\n// 功\n"))
+}
+
+// Both ends of the old content are still there, as they are in a log that has only grown.
+func TestLargeFileGrowsAndChangesInTheMiddle(t *testing.T) {
+	old := newEditions("gbk,crlf", 12_000).view(0)
+	middle := len(old) / 2
+	text := old[:middle] + strings.Replace(old[middle:], "读取配置", "readconf", 50) + "int added;\n"
+	for name, change := range map[string]func(*mounttest.Tree) error{
+		"behind the mount":  func(tree *mounttest.Tree) error { return overwrite(tree.Behind("a.c"), gbk(text)) },
+		"through the mount": func(tree *mounttest.Tree) error { return overwrite(tree.In("a.c"), text) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			tree := mounttest.Mounted(t, mounttest.Files{"a.c": gbk(old)})
+			must(t, os.Link(tree.In("a.c"), tree.In("b.c"))) // so that a save keeps the inode
+			must(t, difference(tree.View("a.c"), old))
+			must(t, change(tree))
+			info, err := hold(tree, "a.c", os.O_RDONLY).Stat()
+			must(t, wantSize(info, err, text))
+			must(t, difference(tree.View("a.c"), text))
+		})
+	}
+}
+
+func TestMappingOutlivesItsDescriptor(t *testing.T) {
+	tree := mountedGBK(t)
+	f := hold(tree, "a.c", os.O_RDWR)
+	pages, err := unix.Mmap(int(f.Fd()), 0, len(mounttest.Chinese), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+	must(t, errors.Join(err, f.Close()))
+	copy(pages[strings.Index(mounttest.Chinese, "读取"):], "写入")
+	must(t, unix.Munmap(pages))
+	want := strings.Replace(mounttest.Chinese, "读取", "写入", 1)
+	tree.Eventually("the change was stored", func() bool { return tree.Stored("a.c") == gbk(want) })
+	tree.Want("a.c", want, gbk(want))
 }

@@ -5,7 +5,6 @@ import (
 	"os"
 	"strings"
 	"sync/atomic"
-	"syscall"
 	"testing"
 	"time"
 
@@ -90,12 +89,14 @@ func TestKill(t *testing.T) {
 
 func killDuringSaves(tree *mounttest.Tree, victims []*victim, kill int) {
 	r, c := random(kill), newCrowd(tree)
+	// Going by a descriptor keeps the writers out of the bare folder once the mount is gone.
+	dir := hold(tree, ".", os.O_RDONLY)
 	var killed atomic.Bool
 	start, before := time.Now(), victims[0].done.Load()
 	for _, v := range victims {
 		c.running.Go(func() {
 			for !killed.Load() {
-				if err := v.save(tree.In(v.name), v.written(int(v.done.Load())+1)); err == nil {
+				if err := v.save(fmt.Sprintf("/proc/self/fd/%d/%s", dir.Fd(), v.name), v.written(int(v.done.Load())+1)); err == nil {
 					v.done.Add(1)
 				} else if !killed.Load() {
 					c.count("save "+v.name, err)
@@ -113,10 +114,13 @@ func killDuringSaves(tree *mounttest.Tree, victims []*victim, kill int) {
 		awaitChange(tree.Behind(victims[0].name), 2*time.Since(start))
 	}
 	killed.Store(true)
-	// The dead mount stays until the writers have ended, or they would write to the bare folder.
-	must(tree.T, syscall.Kill(tree.PID(), syscall.SIGKILL))
+	if kill%5 == 4 {
+		tree.Stop() // an orderly end must do no worse
+	} else {
+		tree.Kill()
+	}
 	c.stop()
-	tree.Kill()
+	_ = dir.Close() // its server is gone
 	for _, v := range victims {
 		// The program's own temp file is not the mount's to remove.
 		must(tree.T, os.RemoveAll(tree.Behind(v.name+".new")))

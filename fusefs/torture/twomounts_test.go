@@ -3,6 +3,7 @@ package torture
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -24,16 +25,30 @@ func twoMounts(t *testing.T, files mounttest.Files) [2]*mounttest.Tree {
 	return [2]*mounttest.Tree{first, &second}
 }
 
+// keepOpen appends through one descriptor, as a script does whose output is redirected.
+func keepOpen(tree *mounttest.Tree, name string) func(text string) error {
+	f := hold(tree, name, os.O_WRONLY|os.O_APPEND)
+	return func(text string) error {
+		_, err := f.WriteString(text)
+		return errors.Join(err, flush(f))
+	}
+}
+
 func TestTwoMountsAppend(t *testing.T) {
 	for _, form := range []string{"gbk,crlf", "utf-16le,bom,crlf", "utf-8"} {
 		t.Run(form, func(t *testing.T) {
-			const writers = 4
+			const writers = 6
 			trees := twoMounts(t, mounttest.Files{"a.log": mounttest.Encode(form, mounttest.Chinese)})
 			c := newCrowd(trees[0])
 			for writer := range writers {
+				tree := trees[writer%2]
+				add := func(text string) error { return appendTo(tree.In("a.log"), text) }
+				if writer >= writers-2 {
+					add = keepOpen(tree, "a.log")
+				}
 				c.running.Go(func() {
 					for number := range *changes {
-						c.count("append", appendTo(trees[writer%2].In("a.log"), line(writer, number)))
+						c.count("append", add(line(writer, number)))
 					}
 				})
 			}
