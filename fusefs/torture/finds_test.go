@@ -186,3 +186,19 @@ func TestMappingOutlivesItsDescriptor(t *testing.T) {
 	tree.Eventually("the change was stored", func() bool { return tree.Stored("a.c") == gbk(want) })
 	tree.Want("a.c", want, gbk(want))
 }
+
+// The refused text is shorter than the file, and is the last size that the kernel heard.
+func TestHeldReaderAfterRefusal(t *testing.T) {
+	tree := mountedGBK(t)
+	reader, got := hold(tree, "a.c", os.O_RDONLY), make([]byte, 1000)
+	for range 10 * *changes {
+		f := hold(tree, "a.c", os.O_WRONLY|os.O_TRUNC)
+		_, err := f.WriteString("int")
+		must(t, err)
+		_, err = f.WriteString(unmappable)
+		wantRefused(t, err)
+		n, err := unix.Pread(int(reader.Fd()), got, 0)
+		must(t, errors.Join(err, difference(string(got[:max(n, 0)]), mounttest.Chinese)))
+		wantRefused(t, f.Close())
+	}
+}
