@@ -28,13 +28,6 @@ func hold(tree *mounttest.Tree, name string, flags int) *os.File {
 	return f
 }
 
-func wantRefused(t *testing.T, err error) {
-	t.Helper()
-	if !errors.Is(err, unix.EIO) {
-		t.Fatalf("got %v, want EIO", err)
-	}
-}
-
 // The server is this process's child, and holds a file of the same name.
 func TestEmptyingIsStoredByClose(t *testing.T) {
 	tree := mountedGBK(t)
@@ -65,7 +58,7 @@ func TestLinkReplacedBehind(t *testing.T) {
 // The kernel writes a mapping back only up to the size that it last heard.
 func TestMappingAfterRefusal(t *testing.T) {
 	tree := mountedGBK(t)
-	wantRefused(t, redirect(tree.In("a.c"), "int first, second;\n"+unmappable))
+	must(t, refused(redirect(tree.In("a.c"), "int first, second;\n"+unmappable)))
 	f := hold(tree, "a.c", os.O_RDWR)
 	pages, err := unix.Mmap(int(f.Fd()), 0, len(mounttest.Chinese), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
 	must(t, err)
@@ -99,7 +92,7 @@ func TestRenameAsideOfSecondName(t *testing.T) {
 func TestMoveAfterRefusedCreate(t *testing.T) {
 	tree := mountedGBK(t)
 	tree.Put("b.c", gbk(mounttest.Chinese+"int b;\n"))
-	wantRefused(t, unlinkAndCreate(tree.In("a.c"), unmappable))
+	must(t, refused(unlinkAndCreate(tree.In("a.c"), unmappable)))
 	must(t, os.Rename(tree.In("a.c"), tree.In("b.c")))
 	tree.Want("b.c", mounttest.Chinese, gbk(mounttest.Chinese))
 }
@@ -196,9 +189,9 @@ func TestHeldReaderAfterRefusal(t *testing.T) {
 		_, err := f.WriteString("int")
 		must(t, err)
 		_, err = f.WriteString(unmappable)
-		wantRefused(t, err)
+		must(t, refused(err))
 		n, err := unix.Pread(int(reader.Fd()), got, 0)
 		must(t, errors.Join(err, difference(string(got[:max(n, 0)]), mounttest.Chinese)))
-		wantRefused(t, f.Close())
+		must(t, refused(f.Close()))
 	}
 }

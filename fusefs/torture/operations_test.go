@@ -1,7 +1,6 @@
 package torture
 
 import (
-	"errors"
 	"os"
 	"slices"
 	"strings"
@@ -26,7 +25,9 @@ var modelOperations = []struct {
 	{15, (*world).truncateByName},
 	{80, (*world).saveInPlace},
 	{80, (*world).saveAsNewFile},
-	{50, (*world).refuse},
+	{40, (*world).refuse},
+	{20, (*world).refuseLate},
+	{10, (*world).lock},
 	{40, (*world).rename},
 	{30, (*world).link},
 	{25, (*world).unlink},
@@ -189,139 +190,12 @@ func (w *world) mapAndWrite() bool {
 	})
 }
 
-type namedSaver struct {
-	name string
-	save saver
-}
-
-var (
-	inPlaceSavers = []namedSaver{{"overwrite", overwrite}, {"overwrite then truncate", overwriteThenTruncate}, {"shell redirection", redirect}}
-	newFileSavers = []namedSaver{
-		{"temp and rename", tempAndRename},
-		{"temp of the same type and rename", func(path, text string) error { return renameFrom(path+".new.c", path, text) }},
-		{"unlink and create", unlinkAndCreate},
-		{"rename aside", renameAside},
+// lock makes the file's saves keep its inode, until the descriptor is closed.
+func (w *world) lock() bool {
+	d := w.anyHeld(func(*descriptor) bool { return true })
+	if d != nil {
+		w.note("lock %v", d)
+		w.ok("flock", unix.Flock(int(d.Fd()), unix.LOCK_SH|unix.LOCK_NB))
 	}
-)
-
-// redirect closes the file before the first write and between two, as `{ a; b; } > path` does.
-func redirect(path, text string) error {
-	f, err := open(path, os.O_WRONLY|os.O_TRUNC)
-	if err != nil {
-		return err
-	}
-	for _, half := range []string{text[:len(text)/2], text[len(text)/2:]} {
-		err = errors.Join(err, flush(f))
-		_, failed := f.WriteString(half)
-		err = errors.Join(err, failed)
-	}
-	return errors.Join(err, f.Close())
-}
-
-func (w *world) saveInPlace() bool {
-	name, file := w.anyFile()
-	// Beside another writer, the save may be stored half way and then start over, without its relics.
-	if w.hasWriter(file) && len(w.relics) > 0 {
-		return false
-	}
-	way := pick(w.rand, inPlaceSavers)
-	file.text = w.edited(file.text)
-	w.note("%s %s: %d bytes", way.name, name, len(file.text))
-	w.ok(way.name, way.save(w.In(name), file.text))
-	w.saved(file)
-	return true
-}
-
-func (w *world) saveAsNewFile() bool {
-	name, old := w.anyFile()
-	way, file := pick(w.rand, newFileSavers), &inode{text: w.edited(old.text), stored: old.stored, created: w.step}
-	w.note("%s %s: %d bytes", way.name, name, len(file.text))
-	w.ok(way.name, way.save(w.In(name), file.text))
-	w.files[name] = file
-	w.saved(file)
-	return true
-}
-
-// refuse saves text that the encoding lacks. The path keeps its bytes.
-func (w *world) refuse() bool {
-	name, file := w.anyFile()
-	if !w.refuses || w.hasWriter(file) {
-		return false
-	}
-	way := pick(w.rand, slices.Concat(inPlaceSavers, newFileSavers[:3], []namedSaver{{"append", appendTo}}))
-	text := w.edited(file.text)
-	at, _ := w.span(text)
-	w.note("%s %s: %d bytes, unmappable at %d", way.name, name, len(text), at)
-	if err := way.save(w.In(name), text[:at]+unmappable+text[at:]); !errors.Is(err, unix.EIO) {
-		w.ok(way.name, errors.Join(errors.New("not refused with EIO"), err))
-	}
-	if way.name == "unlink and create" {
-		file = &inode{text: file.text, stored: file.stored, created: w.step}
-		w.files[name] = file
-	}
-	w.ok("stored "+name, difference(w.Stored(name), file.stored))
-	return true
-}
-
-func (w *world) rename() bool {
-	from, file := w.anyFile()
-	to := pick(w.rand, modelNames)
-	old := w.files[to]
-	// Moving a new file over one that has changed since is a conflict, and is refused.
-	if old == file || old != nil && (len(w.files) <= 2 || file.created > 0 && old.changedBehind > file.created) {
-		return false
-	}
-	w.note("rename %s to %s", from, to)
-	w.ok("rename", os.Rename(w.In(from), w.In(to)))
-	delete(w.files, from)
-	w.files[to] = file
-	w.saved(file)
-	return true
-}
-
-func (w *world) link() bool {
-	from, file := w.anyFile()
-	to := pick(w.rand, modelNames)
-	if w.files[to] != nil {
-		return false
-	}
-	w.note("link %s to %s", from, to)
-	w.ok("link", os.Link(w.In(from), w.In(to)))
-	w.files[to] = file
-	w.saved(file)
-	return true
-}
-
-func (w *world) unlink() bool {
-	if len(w.files) <= 2 {
-		return false
-	}
-	name, _ := w.anyFile()
-	w.note("unlink %s", name)
-	w.ok("unlink", os.Remove(w.In(name)))
-	delete(w.files, name)
-	return true
-}
-
-// changeBehind rewrites, replaces or makes a file in the source. The next open shows it.
-func (w *world) changeBehind() bool {
-	name, file := pick(w.rand, modelNames), w.original()
-	old, save := w.files[name], tempAndRename
-	if w.hasWriter(old) {
-		return false
-	}
-	file.changedBehind = w.step
-	if old != nil && w.rand.IntN(2) == 0 {
-		file.created = old.created
-		*old, file, save = *file, old, overwrite
-	}
-	w.note("change %s behind the mount, in place: %v", name, file == old)
-	w.ok("change", save(w.Behind(name), file.stored))
-	w.files[name] = file
-	for _, other := range w.names() {
-		if w.files[other] == file {
-			w.compareView(other, file)
-		}
-	}
-	return true
+	return d != nil
 }
