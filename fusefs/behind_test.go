@@ -181,7 +181,7 @@ func TestSavesOnAnUnwatchedSource(t *testing.T) {
 }
 
 func TestLargeFile(t *testing.T) {
-	const times = 60_000 // 7 MB
+	const times = 20_000 // past the size that is read whole
 	large := gbkFile.plus(inGBK(strings.Repeat(strings.ReplaceAll(mounttest.Chinese, "80", "1"), times)))
 	source := files{"f.c": large.stored}
 	play(t, map[string]scenario{

@@ -80,7 +80,7 @@ func TestAppendsReadBack(t *testing.T) {
 	appended := func(old string, script string, want sides) scenario {
 		return scenario{files: amongGBK(files{"f.c": old}), script: script, want: wants{"f.c": want}}
 	}
-	play(t, map[string]scenario{
+	playAndRemount(t, map[string]scenario{
 		"CRLF to ASCII":           appended("a\n", `printf 'b\r\n' >> f.c; echo c >> f.c`, asIs("a\nb\r\nc\n")),
 		"CRLF, then gbk to ASCII": appended("a\n", `printf 'b\r\n' >> f.c; echo 新 >> f.c`, inForm("gbk", "a\nb\r\n新\n")),
 		"CRLF to utf-8":           appended(mounttest.Chinese, `printf 'b\r\n' >> f.c; echo c >> f.c`, asIs(mounttest.Chinese+"b\r\nc\n")),

@@ -71,9 +71,11 @@ type scenario struct {
 	flags []string
 	// setUp runs in the source before the mount, script in the mount, and later in a second mount.
 	setUp, script, later string
-	// want holds after script, and again after a remount.
+	// want holds after script, and in the second mount if there is one.
 	want wants
 	gone []string
+	// remount asks for a second mount where there is no later.
+	remount bool
 	// refusal is the reason of the first refusal; without one there must be none.
 	refusal records.Reason
 }
@@ -82,6 +84,16 @@ func play(t *testing.T, scenarios map[string]scenario) {
 	t.Helper()
 	t.Parallel()
 	playEach(t, scenarios)
+}
+
+// playAndRemount is for results that depend on what the mount remembers.
+func playAndRemount(t *testing.T, scenarios map[string]scenario) {
+	t.Helper()
+	for name, s := range scenarios {
+		s.remount = s.want != nil
+		scenarios[name] = s
+	}
+	play(t, scenarios)
 }
 
 func playEach(t *testing.T, scenarios map[string]scenario) {
@@ -105,7 +117,7 @@ func (s *scenario) play(t *testing.T) {
 	}
 	wantRefusal(tree, s.refusal)
 	s.check(tree)
-	if t.Failed() || s.script == "" || s.want == nil && s.later == "" {
+	if t.Failed() || !s.remount && s.later == "" {
 		return
 	}
 	tree.Remount()
