@@ -197,3 +197,16 @@ func TestLargeFile(t *testing.T) {
 		},
 	})
 }
+
+func TestTail(t *testing.T) {
+	const follow = `timeout 30 tail -n 0 -s 0.02 -F a.log > ../out & trap "kill $!" EXIT
+		soon 'printf "start\r\n" >> "$SRC/a.log"; grep -q start ../out'
+		seen() { soon "grep -qx '$1' ../out"; }
+		`
+	source := amongGBK(files{"a.log": gbkFile.stored})
+	play(t, map[string]scenario{
+		"written through the mount": {files: source, script: follow + "echo 新增 >> a.log; seen 新增; { echo 再加; seen 再加; } >> a.log"},
+		"rotated":                   {files: source, script: follow + `mv "$SRC/a.log" "$SRC/a.1"; cp "$SRC/n1.c" "$SRC/a.log"; seen '// n1.c'; seen '.*读取.*'`},
+		"ASCII that turns to gbk":   {files: amongGBK(files{"a.log": "a\r\n"}), script: follow + `cat "$SRC/n1.c" >> "$SRC/a.log"; seen '// n1.c'; seen '// 读取.*'`},
+	})
+}

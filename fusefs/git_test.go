@@ -167,5 +167,26 @@ func TestGit(t *testing.T) {
 			script: gitChecks + "clean; echo 表 >> f.c; git commit -qam two; git show HEAD:f.c | grep -q 通信; rm f.c; git checkout -q f.c",
 		},
 		"an ignore file with CRLF": inRepository(`printf '*.o\r\n' > "$SRC/.gitignore"; echo '*.x' >> .gitignore; touch a.o a.x; same "$(git status -s)" '?? .gitignore'`, nil),
+		"read-only, with the repository elsewhere": {
+			files: project, flags: []string{"--read-only"}, setUp: "git init -q --bare ../repo; git --git-dir ../repo --work-tree . add -A; touch *.c",
+			script: `export GIT_DIR=$HOME/repo GIT_WORK_TREE=$MNT; for _ in 1 2; do grep -q 读取 f.c; git diff --exit-code; same "$(git hash-object f.c)" "$(git rev-parse :f.c)"; done`,
+		},
+		"read-only, with legacy names": {
+			files: japaneseNames, flags: []string{"--read-only"}, setUp: committed, script: gitChecks + "for _ in 1 2; do ls -R; grep -rq 通信 資料; clean; done",
+		},
+		"read-only, with legacy names in a nested repository": {
+			files: files{"a/" + sjis("ソフト一覧表.txt"): sjisFile.stored}, flags: []string{"--read-only"}, setUp: "cd a; " + committed,
+			script: `cd a; for _ in 1 2; do ls -l; grep -q 通信 ソフト一覧表.txt; same "$(git status -s)" ''; done`,
+		},
+		"a legacy name as an argument": {
+			files: japaneseNames, setUp: committed,
+			script: gitChecks + `echo 表 >> 資料/ソ*; git add "$(echo 資料/ソ* | iconv -t cp932)"; git commit -qm two; clean
+				echo 表 >> 資料/ソ*; git add 資料/ソ* 2> /dev/null || true; same "$(git ls-files | wc -l)" 3`,
+		},
+		"clean and stash with legacy names": {
+			files: japaneseNames, setUp: committed,
+			script: gitChecks + `mkdir 新規; echo a > 新規/予定; git stash -qu; [ ! -e 新規 ]; git stash pop -q; cat 新規/予定; git clean -qfd; [ ! -e 新規 ]; same "$(ls | xargs)" '写真 資料'`,
+		},
+		"a mode change": inRepository(`cat f.c; chmod +x f.c; same "$(git diff --summary)" ' mode change 100644 => 100755 f.c'; git checkout -q f.c; [ ! -x f.c ]`, nil),
 	})
 }

@@ -52,6 +52,16 @@ func TestMoves(t *testing.T) {
 			files: amongGBK(files{"f.c": inGBK("// 状态\n").stored}), script: "mkdir vendor; cp f.c vendor/copy.md; mv f.c vendor",
 			want: wants{"vendor/f.c": inGBK("// 状态\n"), "vendor/copy.md": inGBK("// 状态\n")},
 		},
+		"mktemp, then a copy": {files: two, script: "t=$(mktemp -p .); cp j.c $t; mv $t new.txt", want: wants{"new.txt": sjisFile}},
+		"mktemp, then text":   {files: two, script: "t=$(mktemp -p .); echo '// 新增' >> $t; chmod 644 $t; cat $t; mv $t f.c", want: wants{"f.c": gbkLine}},
+		"a temp file that is edited first": {
+			files: two, script: "echo '// 旧' > t; sed -i s/旧/新/ t; sed -i.bak s/新/新增/ t; mv t f.c", want: wants{"f.c": gbkLine},
+		},
+		"a temp file with CRLF and a BOM": {files: two, script: `printf '\ufeff// 新增\r\n' > t; mv t f.c`, want: wants{"f.c": gbkLine}},
+		"a copy that is edited, to a free name": {
+			files: two, script: "cp f.c t; sed -i s/80/90/ t; mv t g.txt", want: wants{"g.txt": gbkFile.with("80", "90")},
+		},
+		"a copy that is added to, to a free name": {files: two, script: "cp f.c g.c; echo '// 新增' >> g.c; mv g.c h.c", want: wants{"h.c": gbkFile.plus(gbkLine)}},
 	})
 }
 
@@ -85,6 +95,9 @@ func TestCopies(t *testing.T) {
 			s := scenario{files: source, script: script, want: wants{}}
 			for name, file := range originals {
 				s.want["e/"+name] = file
+			}
+			if strings.Contains(script, "tar") {
+				delete(s.want, "e/only-bom.c") // tar never opens a file whose size is 0
 			}
 			s.play(t)
 		})

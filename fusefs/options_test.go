@@ -45,5 +45,16 @@ func TestOptions(t *testing.T) {
 		"raw-for, read-only": {
 			files: justGBK, flags: []string{"--raw-for", "cmp", "--read-only"}, script: `for _ in 1 2; do grep -q 读取 f.c; cmp f.c "$SRC/f.c"; done`,
 		},
+		"fold, in new and ASCII files": {
+			files: files{"a.c": "a\n"}, flags: []string{"--fold", "--encoding", "shift_jis"}, script: `printf '表–\u200b\n' | tee -a a.c new.c > t; mv t moved.c`,
+			want: wants{"a.c": inForm("shift_jis", "a\n表-\n"), "new.c": inForm("shift_jis", "表-\n"), "moved.c": inForm("shift_jis", "表-\n")},
+		},
+		"fold does not settle an undecided file": {
+			files: files{"f.txt": doubtful.stored}, flags: fold, script: "refused 'echo é >> f.txt'", want: wants{"f.txt": doubtful}, refusal: "undecided",
+		},
+		"raw-for gets stored names": {
+			files: japaneseNames, flags: []string{"--raw-for", "tar,find"},
+			script: `ls -R; same "$(find . | sort | od)" "$(cd "$SRC"; find . | sort | od)"; tar -cf ../a.tar .; tar -df ../a.tar -C "$SRC"`,
+		},
 	})
 }

@@ -77,5 +77,14 @@ func TestSplice(t *testing.T) {
 			files: justGBK, setUp: "yes '// 新增' | head -n 7000 > ../new || true", script: "{ for _ in 1 2 3 4; do cat ../new; done; echo '// €'; } > f.c",
 			want: wants{"f.c": inGBK(strings.Repeat(gbkLine.view, 28_000)).plus(euroLine)},
 		},
+		"preallocated": {
+			files: amongGBK(justGBK), script: "echo '// 新增' > ../new; for f in f.c a.c; do rsync --preallocate --inplace ../new $f; done; rsync --preallocate ../new b.c",
+			want: wants{"f.c": gbkLine, "a.c": gbkLine, "b.c": gbkLine},
+		},
+		"two opens of one redirect": {files: justGBK, script: "{ /bin/echo '// 新增'; } > f.c 2> f.c", want: wants{"f.c": gbkLine}},
+		"read, then added to without O_APPEND": {
+			files: justGBK, want: wants{"f.c": gbkFile.plus(gbkLine).plus(gbkLine)},
+			script: python("with open('f.c', 'r+') as f: f.read(); f.write('// 新增\\r\\n'); f.flush(); os.fsync(f.fileno()); f.write('// 新增\\n')"),
+		},
 	})
 }

@@ -61,7 +61,7 @@ trap 'echo "failed: $BASH_COMMAND" >&2' ERR
 refused() { if (trap - ERR; eval "$1") 2>"$HOME/stderr"; then echo "not refused: $1" >&2; return 1; fi; }
 fails_with() { refused "$2"; grep -q "$1" "$HOME/stderr" || { cat "$HOME/stderr" >&2; return 1; }; }
 same() { [ "$1" = "$2" ] || { printf 'got  %q\nwant %q\n' "$1" "$2" >&2; return 1; }; }
-soon() { for _ in $(seq 600); do if eval "$1"; then return; fi; sleep 0.02; done; echo "never: $1" >&2; return 1; }
+soon() { for _ in $(seq 500); do if eval "$1"; then return; fi; sleep 0.02; done; echo "never: $1" >&2; return 1; }
 xattr() { getfattr --absolute-names --only-values -n "$@"; }
 `
 
