@@ -68,7 +68,7 @@ func (m *mount) showView(f *file, out *fuse.Attr) {
 	switch f.kind {
 	case unix.S_IFLNK:
 		if target, err := m.target(f, false); err == nil {
-			out.Size = uint64(len(target))
+			out.Size, f.retargeted = uint64(len(target)), int64(len(target)) != f.info.Size
 		}
 	case unix.S_IFREG:
 		if out.Size = uint64(f.size()); f.twoFaced() {
@@ -82,7 +82,7 @@ func (m *mount) showView(f *file, out *fuse.Attr) {
 
 // looksDifferent reports whether git must not see the attributes of f's view.
 func (m *mount) looksDifferent(f *file) bool {
-	return f.isRegular() && (f.twoFaced() || m.inodes.view(f.info.ID) != m.inodes.stored(f.info.ID))
+	return f.retargeted || f.isRegular() && (f.twoFaced() || m.inodes.view(f.info.ID) != m.inodes.stored(f.info.ID))
 }
 
 // timeout is long for a file whose changes inotify reports.
@@ -120,7 +120,7 @@ func (m *mount) GetAttr(_ <-chan struct{}, in *fuse.GetAttrIn, out *fuse.AttrOut
 	}
 	// A file that is gone keeps its last attributes for those who are reading it.
 	forHandle := in.Flags()&fuse.FUSE_GETATTR_FH != 0
-	if retried := m.retries.isRetry(in.Pid, f, false); err != nil && len(n.handles) == 0 && (!errors.Is(err, errStale) || !forHandle && !retried && !m.noOpen) {
+	if retried := m.retries.isRetry(in.Pid, f, false); err != nil && len(n.handles) == 0 && (!errors.Is(err, errStale) || !forHandle && !retried && (!m.noOpen || f.settled())) {
 		return m.failOrRetry(in.Pid, false, err)
 	}
 	m.thaw(f, in.Pid)

@@ -4,15 +4,17 @@ import (
 	"errors"
 	"sync"
 
+	"github.com/utf8fs/utf8fs/fusefs/source"
 	"github.com/utf8fs/utf8fs/records"
 )
 
 // change says that something happened to a name in a folder, or to the folder
 // itself if the name is "". With no folder, anything may have changed.
 type change struct {
-	dir   *file
-	name  string
-	added bool
+	dir  *file
+	name string
+	// added says that the name is new, and filled that it has new content.
+	added, filled bool
 }
 
 // watch starts to follow a folder. It comes before the stat whose result is cached.
@@ -50,7 +52,13 @@ func (m *mount) changedBehind(changes []change) {
 			m.src.Forms.Reconsider()
 			continue
 		}
-		add(c.dir, m.childAt(link{dir: c.dir, stored: c.name}))
+		child := m.childAt(link{dir: c.dir, stored: c.name})
+		if add(c.dir, child); child == nil && c.filled && !source.IsTemp(c.name) {
+			// What this mount wrote is in the tree, unless it is gone again.
+			if _, err := via(m, link{c.dir, c.name, c.name}, m.src.Stat); err == nil {
+				m.src.Forms.Changed(m.lastPathOf(c.dir))
+			}
+		}
 		if c.added {
 			m.forgetMisses(&link{c.dir, c.name, c.name})
 		}

@@ -106,7 +106,7 @@ func (m *mount) identifyAgain(pid uint32) *caller { return m.announce(m.callers.
 
 func (m *mount) announce(who *caller) *caller {
 	if who.raw && isVersionControl(who.name) && !who.ignoresWorkTree() {
-		who.first = m.leases.suspend(who.pid, m.withdrawLease)
+		who.first = m.leases.suspend(who.pid, m.dropAttributes)
 	}
 	return who
 }

@@ -34,6 +34,7 @@ type cached struct {
 
 	// While a request that carries the news is answered, notifications are owed instead of sent.
 	hushed, owed bool
+	dropping     bool
 	notified     time.Time
 	// failed holds the readers whose last read was failed so that they would ask again.
 	failed []uint32
@@ -99,16 +100,32 @@ func (m *mount) notify(n *node, pages bool) {
 	}
 	if n.leased {
 		n.leased = false
-		m.notifier.dropAttributes(n.id)
+		m.dropAttributes(n)
 	}
 	switch f := n.file; {
 	case !pages:
-	case f.isRegular() && f.info.Size != n.stored:
-		// A reader drops the pages when it hears the new size, and this must not overtake
-		// that reply. It is for those who have the file mapped.
-		time.AfterFunc(replyTime, func() { m.notifier.dropPages(n.id) })
+	case f.isRegular() && f.info.Size != n.stored && f.stage == nil:
+		// A reader drops the pages when it hears the new size, and a notification could overtake that reply.
 	default:
+		n.dropping = true
 		m.notifier.dropPages(n.id)
+	}
+}
+
+// dropAttributes waits for a node whose lookup has been answered but not yet taken in by the kernel.
+func (m *mount) dropAttributes(n *node) {
+	for m.notifier.dropAttributes(n.id) == fuse.ENOENT && m.isArriving(n) {
+		time.Sleep(100 * time.Microsecond)
+	}
+}
+
+// unlockAfterSave gives the kernel time to drop the pages that a save has made wrong.
+func (m *mount) unlockAfterSave(f *file) {
+	dropping := f.view.dropping
+	f.view.dropping = false
+	f.mu.Unlock()
+	if dropping {
+		m.notifier.waitBriefly()
 	}
 }
 

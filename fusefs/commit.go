@@ -3,6 +3,7 @@ package fusefs
 import (
 	"bytes"
 	"errors"
+	"path"
 	"slices"
 
 	"github.com/utf8fs/utf8fs/codec"
@@ -36,6 +37,7 @@ type committed struct {
 	grows          bool
 	grown, commits int
 	isCanonical    *bool
+	copied         bool
 	// reported counts the folds that have been logged.
 	reported int
 }
@@ -73,6 +75,13 @@ func (m *mount) commit(f *file, c commit) error {
 			text = bytes.TrimSuffix(text, []byte{'\r'})
 		}
 	}
+	intact := len(text)
+	if seam := st.next; !c.last && !st.raw && !st.tail && seam > 0 && seam < len(text) && len(whole(text[:seam])) == seam {
+		// A program that overwrites and then truncates has left the end of an old character here.
+		if rest := restOfCharacter(text[seam:]); rest > 0 {
+			text, intact, st.grows = slices.Concat(text[:seam], text[seam+rest:]), seam, false
+		}
+	}
 	before := st.save.Info()
 	e, err := m.store(f, st, text, step)
 	if err == nil && st.times != nil {
@@ -80,11 +89,11 @@ func (m *mount) commit(f *file, c commit) error {
 		_ = st.save.Retouch(func(open *source.Handle) error { return open.SetTimes(st.times[0], st.times[1]) })
 	}
 	if err != nil {
-		m.stored(f, before)
+		m.stored(f, before, false)
 		return err
 	}
 	st.form = e.form
-	m.stored(f, before)
+	m.stored(f, before, !st.raw && e.readsBack(text))
 	if st.tail {
 		st.text = slices.Delete(st.text, 0, len(text))
 		st.next, st.unchecked, st.dirty = st.next-len(text), max(0, st.unchecked-len(text)), len(st.text) > 0
@@ -92,12 +101,14 @@ func (m *mount) commit(f *file, c commit) error {
 			st.base = f.record
 		}
 	} else {
-		st.intact, st.dirty = len(text), len(text) < len(st.text)
+		st.intact, st.dirty = intact, intact < len(st.text)
 	}
-	if st.excused = false; c.firm || st.onlyAppends || len(st.writers) > 1 {
+	if st.excused, st.copied = false, e.copy; c.firm || st.onlyAppends || len(st.writers) > 1 {
 		st.floor = nil
 	}
-	m.touchTemp(f, e.copy)
+	if m.touchTemp(f, e.copy); e.copy {
+		m.src.Forms.Changed(path.Dir(st.path)) // unlike other saves, it may go against its neighbours
+	}
 	m.logFolds(f, st, e)
 	return nil
 }
@@ -211,8 +222,9 @@ func (m *mount) storeAddition(f *file, st *stage, text []byte, step source.Step)
 	return e, err
 }
 
-// stored takes in what a step of the save has done to the file.
-func (m *mount) stored(f *file, before source.Info) {
+// stored takes in what a step of the save has done to the file. If the view is
+// what was written, the kernel's pages of it are right.
+func (m *mount) stored(f *file, before source.Info, asWritten bool) {
 	st := f.stage
 	now := st.save.Info()
 	if now.ID != before.ID {
@@ -226,9 +238,13 @@ func (m *mount) stored(f *file, before source.Info) {
 	}
 	if now.Version != before.Version {
 		f.info, f.record, f.form = now, nil, st.form
+		m.own.Add(now.ID, now.Ctime)
 		if st.form.Encoding == nil && st.converted() && !st.loose() && !st.raw {
 			f.form = st.record.Form // put back, to a form that was detected and not remembered
 		}
 	}
-	m.changed(f)
+	m.notify(&f.view, !asWritten)
+	if f.epoch++; f.raw != nil {
+		m.notify(f.raw, now.ID == before.ID)
+	}
 }

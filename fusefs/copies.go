@@ -16,7 +16,7 @@ import (
 // A copy gets its original's stored bytes. Programs copy in many ways, often from
 // the page cache, so a copy is known by its result: a new file whose text is the
 // view of a file that was open while it was written. With archivers the original
-// may be closed by then, and its name counts instead.
+// may be closed by then, and it is enough that the same program read it.
 
 const (
 	recentCount = 1024
@@ -28,8 +28,8 @@ type original struct {
 	file   *file
 	path   string
 	record *records.Record
-	// archived says that an archiver read it.
-	archived bool
+	// archiver is the program that read it, if that is one.
+	archiver string
 	// closedBy is the request that closed it, at closed; 0 while it is open.
 	closedBy request
 	closed   time.Time
@@ -68,7 +68,10 @@ func (m *mount) startReading(h *handle) {
 		return
 	}
 	path, _ := m.pathOf(f)
-	h.reading = &original{file: f, path: path, record: f.record, archived: isArchiver(h.opener.name)}
+	h.reading = &original{file: f, path: path, record: f.record}
+	if isArchiver(h.opener.name) {
+		h.reading.archiver = h.opener.name
+	}
 	m.recent.mu.Lock()
 	defer m.recent.mu.Unlock()
 	if m.recent.open == nil {
@@ -91,15 +94,16 @@ func (m *mount) stopReading(h *handle, by request) {
 }
 
 // candidates returns the likeliest originals first: those of a like name, then the latest.
-func (r *recentReads) candidates(name string, created request, fits func(size int64) bool) []*original {
+func (r *recentReads) candidates(name string, creator *caller, fits func(size int64) bool) []*original {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	var alike, others []*original
 	consider := func(o *original) {
-		switch concurrent := o.closedBy == 0 || o.closedBy > created; {
-		case strings.Contains(name, path.Base(o.path)) && (concurrent || o.archived && time.Since(o.closed) < recentAge):
+		concurrent, archived := o.closedBy == 0 || o.closedBy > creator.request, o.archiver != "" && o.archiver == creator.name && time.Since(o.closed) < recentAge
+		switch {
+		case strings.Contains(name, path.Base(o.path)) && (concurrent || archived):
 			alike = append(alike, o)
-		case concurrent:
+		case concurrent, archived:
 			others = append(others, o)
 		}
 	}
@@ -119,9 +123,9 @@ func (r *recentReads) candidates(name string, created request, fits func(size in
 }
 
 // findOriginal returns the file whose view is text, or begins with it if partly is set.
-func (m *mount) findOriginal(f *file, name string, created request, text io.ReaderAt, size int64, partly bool) *original {
+func (m *mount) findOriginal(f *file, name string, creator *caller, text io.ReaderAt, size int64, partly bool) *original {
 	fits := func(has int64) bool { return has == size || partly && has > size }
-	for _, o := range m.recent.candidates(path.Base(name), created, fits) {
+	for _, o := range m.recent.candidates(path.Base(name), creator, fits) {
 		if o.file != f && m.shows(o, text, size) {
 			return o
 		}

@@ -59,6 +59,7 @@ func (m *mount) add(l link, owner fuse.Owner, create func(*source.Place) (*sourc
 	if err != nil {
 		return nil, nil, errors.Join(err, open.Close())
 	}
+	m.own.Add(info.ID, info.Ctime)
 	f := m.insert(l, info, true)
 	f.mu.Lock()
 	return f, open, nil
@@ -100,18 +101,20 @@ func (m *mount) makeEntry(in *fuse.InHeader, name string, out *fuse.EntryOut, cr
 	if err := m.look(f); err != nil {
 		return statusOf(err)
 	}
-	if !m.enter(m.nodeFor(f, in.Pid, parent.raw || name != l.view), parent, l, name, out) {
+	if !m.enter(m.nodeFor(f, in.Pid, parent.raw || name != l.view, false), parent, l, name, out) {
 		return statusOf(errStale)
 	}
 	return fuse.OK
 }
 
 func (m *mount) Mkdir(_ <-chan struct{}, in *fuse.MkdirIn, name string, out *fuse.EntryOut) fuse.Status {
-	return m.makeEntry(&in.InHeader, name, out, func(place *source.Place, _ *caller) error { return place.Mkdir(in.Mode) })
+	return m.makeEntry(&in.InHeader, name, out, func(place *source.Place, _ *caller) error { return place.Mkdir(place.Dir().Masked(in.Mode, in.Umask)) })
 }
 
 func (m *mount) Mknod(_ <-chan struct{}, in *fuse.MknodIn, name string, out *fuse.EntryOut) fuse.Status {
-	return m.makeEntry(&in.InHeader, name, out, func(place *source.Place, _ *caller) error { return place.Mknod(in.Mode, in.Rdev) })
+	return m.makeEntry(&in.InHeader, name, out, func(place *source.Place, _ *caller) error {
+		return place.Mknod(place.Dir().Masked(in.Mode, in.Umask), in.Rdev)
+	})
 }
 
 func (m *mount) Symlink(_ <-chan struct{}, in *fuse.InHeader, target, name string, out *fuse.EntryOut) fuse.Status {
@@ -130,7 +133,7 @@ func (m *mount) Create(_ <-chan struct{}, in *fuse.CreateIn, name string, out *f
 		return statusOf(err)
 	}
 	f, open, err := m.add(l, in.Owner, func(place *source.Place) (*source.Handle, error) {
-		return place.Create(in.Mode &^ unix.S_IFMT)
+		return place.Create(place.Dir().Masked(in.Mode&^unix.S_IFMT, in.Umask))
 	})
 	if errors.Is(err, unix.EEXIST) && in.Flags&unix.O_EXCL == 0 {
 		err = errStale // it has just appeared behind the mount
@@ -211,7 +214,8 @@ func (m *mount) inherit(h *handle, g *ghost, uid uint32) error {
 		return m.refuseSave(h, h.opener.pid, err, stored)
 	}
 	f.info = back.Info()
-	st := m.beginStage(h, origin{path: g.path, record: g.record, created: h.opener.request, replaced: g.metadata})
+	m.own.Add(f.info.ID, f.info.Ctime)
+	st := m.beginStage(h, origin{path: g.path, record: g.record, creator: h.opener, replaced: g.metadata})
 	return st.resize(0)
 }
 
@@ -222,7 +226,7 @@ func (m *mount) Tmpfile(_ <-chan struct{}, in *fuse.CreateIn, out *fuse.CreateOu
 		return statusOf(err)
 	}
 	defer dir.Close()
-	open, err := dir.CreateUnnamed(in.Mode &^ unix.S_IFMT)
+	open, err := dir.CreateUnnamed(dir.Masked(in.Mode&^unix.S_IFMT, in.Umask))
 	if err != nil {
 		return statusOf(err)
 	}

@@ -3,7 +3,9 @@ package fusefs
 import (
 	"bytes"
 	"cmp"
+	"path/filepath"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/utf8fs/utf8fs/codec"
 	"github.com/utf8fs/utf8fs/records"
@@ -17,20 +19,22 @@ type direct struct {
 	// origin is the file before the first write; nil for a new or empty one.
 	origin *records.Record
 	// former is the plain file that a new one replaces, and whose form it keeps.
-	former *records.Record
-	begun  request
+	former  *records.Record
+	creator *caller
 	// dirty is set from a write to the next flush.
 	dirty bool
 	// notable says that the text has a CR or more than ASCII, so detection could misread it.
 	notable bool
 	// opaque says that the bytes are not text that was written through the view.
 	opaque bool
+	// foreign says that they may be text in another encoding.
+	foreign bool
 }
 
 func (d *direct) isNew() bool { return d.origin == nil }
 
 func (m *mount) startDirect(h *handle, path string, origin *records.Record) {
-	h.node.file.direct = &direct{origin: origin, begun: h.opener.request, opaque: records.InRepository(path)}
+	h.node.file.direct = &direct{origin: origin, creator: h.opener, opaque: records.InRepository(path)}
 }
 
 func (m *mount) writeDirect(h *handle, p piece) (int, error) {
@@ -40,10 +44,10 @@ func (m *mount) writeDirect(h *handle, p piece) (int, error) {
 		f.epoch++
 	}
 	if !d.opaque {
-		d.opaque = bytes.IndexByte(p.data, 0) >= 0
-		if !d.opaque && !d.notable && (hasCR(p.data) || !isASCII(p.data)) {
-			d.notable, d.opaque = true, p.off == 0 && m.writtenRaw(f, p)
-		}
+		d.opaque = p.off == 0 && m.writtenRaw(f, p) || bytes.IndexByte(p.data, 0) >= 0
+		d.foreign = d.foreign || p.off == 0 && bytes.IndexByte(p.data, 0) < 0 && !utf8.Valid(whole(p.data))
+		// ESC $ begins ISO-2022-JP, which is made of ASCII bytes.
+		d.notable = d.notable || hasCR(p.data) || !isASCII(p.data) || bytes.Contains(p.data, []byte("\x1b$"))
 	}
 	return p.writeTo(f.rw)
 }
@@ -80,12 +84,12 @@ func (m *mount) stageIfLegacy(h *handle, p *piece) (*stage, error) {
 		d.opaque = true
 		return nil, nil
 	}
-	return m.stageNew(h, path, d.begun)
+	return m.stageNew(h, path, d.creator)
 }
 
 // stageNew moves a new file, with what has been written to it, into a stage.
-func (m *mount) stageNew(h *handle, path string, begun request) (*stage, error) {
-	st := m.beginStage(h, origin{path: path, created: begun})
+func (m *mount) stageNew(h *handle, path string, creator *caller) (*stage, error) {
+	st := m.beginStage(h, origin{path: path, creator: creator})
 	written, err := st.save.Stored()
 	st.tail, st.text, st.floor = false, slices.Clone(written), &floor{bytes: []byte{}}
 	return st, err
@@ -102,10 +106,10 @@ func (m *mount) settle(h *handle, pid uint32) error {
 	}
 	err := f.rw.Flush()
 	m.reobserve(f)
-	if path, named := m.pathOf(f); err == nil && named && d.isNew() && !h.opener.raw {
-		copied := m.findOriginal(f, path, d.begun, f.rw, f.info.Size, false)
+	if path, named := m.pathOf(f); err == nil && named && d.isNew() && !h.opener.raw && !records.InRepository(path) {
+		copied := m.findOriginal(f, path, d.creator, f.rw, f.info.Size, false)
 		if copied != nil && copied.record.Converted() {
-			st, err := m.stageNew(h, path, d.begun)
+			st, err := m.stageNew(h, path, d.creator)
 			if st.dirty = true; err != nil {
 				return m.refuseSave(h, pid, err, nil)
 			}
@@ -113,7 +117,9 @@ func (m *mount) settle(h *handle, pid uint32) error {
 		}
 		m.touchTemp(f, copied != nil)
 	}
-	m.rememberDirect(f)
+	if m.rememberDirect(f); d.foreign {
+		m.src.Forms.Changed(filepath.Dir(m.lastPathOf(f))) // it may be in a form that is new there
+	}
 	d.dirty = false
 	return err
 }

@@ -19,6 +19,12 @@ type encoded struct {
 	copy  bool
 }
 
+// readsBack reports whether the view is certain to be the text, byte for byte.
+func (e *encoded) readsBack(text []byte) bool {
+	return e.form.Encoding != nil && len(e.folds) == 0 && e.form.Syntax == codec.NoSyntax &&
+		(e.form.EOL == codec.Keep || !hasCR(text)) && !bytes.HasPrefix(text, byteOrderMark)
+}
+
 // formOf returns the form that text beginning with head takes at the origin's path.
 func (m *mount) formOf(o *origin, head []byte) codec.Form {
 	switch {
@@ -58,8 +64,8 @@ func (m *mount) fold(text []byte, editor *codec.Editor) ([]byte, []normalize.Cha
 
 // encode returns the stored bytes for the whole text.
 func (m *mount) encode(f *file, st *stage, text []byte) (e encoded, err error) {
-	if st.created != 0 && !st.raw {
-		if o := m.findOriginal(f, st.path, st.created, bytes.NewReader(text), int64(len(text)), false); o != nil {
+	if st.creator != nil && !st.raw {
+		if o := m.findOriginal(f, st.path, st.creator, bytes.NewReader(text), int64(len(text)), false); o != nil {
 			if stored, ok := m.storedBytes(o); ok {
 				return encoded{data: stored, form: o.form(), copy: true}, nil
 			}
@@ -135,7 +141,7 @@ func (m *mount) check(h *handle, st *stage, off, end int) error {
 				_, err = m.encode(f, st, whole(st.text))
 			}
 		}
-	} else if st.created == 0 || m.findOriginal(f, st.path, st.created, bytes.NewReader(text), int64(len(text)), true) == nil {
+	} else if st.creator == nil || m.findOriginal(f, st.path, st.creator, bytes.NewReader(text), int64(len(text)), true) == nil {
 		_, err = m.encode(f, st, text)
 	}
 	if records.IsTextError(err) {
@@ -148,6 +154,9 @@ func (m *mount) check(h *handle, st *stage, off, end int) error {
 
 // accepts is the quick test of one piece.
 func (m *mount) accepts(f *file, st *stage, part []byte) bool {
+	if st.copied {
+		return false // what was excused in a copy must now fit the file's own form
+	}
 	if r := st.base; st.tail && st.unchecked == len(part) && r.Converted() && (r.Form.Encoding.ReadOnly() || r.Evidence().Damaged(r.Form.Encoding)) {
 		return false // the file may end in a byte that would join the new text
 	}

@@ -2,6 +2,7 @@ package fusefs
 
 import (
 	"errors"
+	"path"
 	"sync"
 	"time"
 
@@ -41,6 +42,8 @@ type file struct {
 	lost bool
 	// lastTarget is that of a symbolic link that was removed through the mount.
 	lastTarget string
+	// retargeted marks a symbolic link whose target has another length in the view.
+	retargeted bool
 
 	// data is open while the view node is. It is rw if a handle may write.
 	data source.File
@@ -67,11 +70,11 @@ func (f *file) isRegular() bool { return f.kind == unix.S_IFREG }
 // staged reports whether the view shows text that the source does not hold yet.
 func (f *file) staged() bool { return f.stage != nil && f.stage.dirty }
 
-// twoFaced reports whether stored bytes need a node of their own. An ASCII file
+// twoFaced reports whether stored bytes need a node of their own. A new or ASCII file
 // that is open for writing may turn into other text at any moment.
 func (f *file) twoFaced() bool {
-	r := f.record
-	return f.stage != nil || r != nil && (r.Converted() || f.writers > 0 && r.ASCII())
+	r, d := f.record, f.direct
+	return f.stage != nil || r != nil && (r.Converted() || f.writers > 0 && r.ASCII()) || d != nil && d.isNew() && !d.opaque && !d.creator.raw
 }
 
 // size is the size of the view.
@@ -120,9 +123,10 @@ func (m *mount) refresh(f *file) error {
 // canAdopt reports whether f can stand for what has taken its place. A folder
 // does, to stay the working folder of those in it. A regular file gets a new node,
 // so that its size and its pages always belong together; but where there is no
-// OPEN to fail, a first read must make do with the node that it has.
+// OPEN to fail, a first read must make do with the node that it has. And a
+// new node would lift a sandbox's mount from the old one.
 func (m *mount) canAdopt(f *file, info *source.Info) bool {
-	return info.Type() == f.kind && (f.isDir() || f.firstRead && f.data == nil && f.info.Links == 1)
+	return info.Type() == f.kind && (f.isDir() || f.data == nil && f.info.Links <= 1 && (f.firstRead || m.isBound(f, 0)))
 }
 
 // lose drops a name that is gone from the source.
@@ -131,7 +135,7 @@ func (m *mount) lose(f *file, l link) {
 	if l.dir.children[l.stored] == f {
 		m.removeLink(l)
 	}
-	f.lost = len(f.links) == 0
+	f.lost, f.unsettled = len(f.links) == 0, time.Now()
 	m.tree.Unlock()
 	m.replaced.Add(l, struct{}{})
 	m.withdraw(f)
@@ -150,17 +154,30 @@ func (m *mount) observe(f *file, info source.Info, own bool) {
 		m.forgetMisses(nil)
 		go m.review(m.descendants(f)[1:])
 	}
-	switch {
-	case own && info.SameData(old.Version), f.direct != nil && f.direct.dirty:
+	writing := f.direct != nil && f.direct.dirty
+	if own || writing || f.rawWriters > 0 {
+		m.own.Add(info.ID, info.Ctime)
+	} else if f.isRegular() && !info.SameData(old.Version) {
+		f.behind, f.behindAt = f.behind+1, info.Ctime
+		m.src.Forms.Changed(path.Dir(m.lastPathOf(f)))
+	}
+	if writing || own && info.SameData(old.Version) && !f.isDir() {
 		m.withdraw(f)
 		return // the kernel's pages are right
-	case !own && f.rawWriters == 0 && !info.SameData(old.Version):
-		f.behind, f.behindAt = f.behind+1, info.Ctime
 	}
 	if !own {
 		f.unsettled = time.Now()
+		if !info.SameData(old.Version) {
+			m.temps.Remove(info.ID) // it no longer holds what was written through the view
+		}
 	}
 	m.changed(f)
+}
+
+// changedSince reports whether f got new content behind the mount after a time by the source's clock.
+func (m *mount) changedSince(f *file, time int64) bool {
+	own, _ := m.own.Get(f.info.ID)
+	return f.behindAt > time || own != f.info.Ctime && f.info.Ctime > time && max(f.info.Mtime, f.info.Birth) > time
 }
 
 // reobserve takes in a change that this mount has just made.

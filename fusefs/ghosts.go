@@ -47,7 +47,7 @@ func (m *mount) haunt(f *file, path string, always bool) *ghost {
 	}
 	g := &ghost{file: f, path: path, record: f.record, info: f.info, made: time.Now()}
 	if t, ok := m.temps.Peek(f.info.ID); ok {
-		g.ofTemp = !t.inherited
+		g.ofTemp = !t.inherited && t.isFresh(f, tempForOldName)
 	}
 	if !always && g.record.Size == 0 && !g.record.Saved && !g.record.Converted() {
 		return nil

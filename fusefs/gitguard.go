@@ -55,14 +55,19 @@ func (m *mount) refuseFrozen(f *file, who *caller) error {
 // applies reports whether the caller applies a patch that may have been made from
 // the view. The patches that git hands itself, as in checkout -p, are of stored bytes.
 func (c *caller) applies() bool {
-	return (c.command == "apply" || c.command == "am") && !isGit(path.Base(executableOf(parentOf(c.pid))))
+	if c.command != "apply" && c.command != "am" {
+		return false
+	}
+	parent := parentOf(c.pid)
+	return !isGit(path.Base(executableOf(parent))) || !slices.Contains(
+		[]string{"add", "add--interactive", "checkout", "commit", "rebase", "reset", "restore", "stash", "pull", "am"}, gitCommand(argumentsOf(parent)))
 }
 
 // applied holds the files that each running git apply has removed. It removes
 // all before it writes any, so a refusal must put all of them back.
 type applied struct {
 	mu      sync.Mutex
-	removed map[uint32]map[string]*ghost
+	removed map[uint32]map[string]*ghost // nil for a file that it has made
 }
 
 func (m *mount) noteApplied(who *caller, g *ghost) {
@@ -100,17 +105,36 @@ type applyGuard struct {
 	encoding *codec.Encoding
 	old      map[string]bool // the lines beyond ASCII that were there
 	partial  []byte
+	// renamed says that the file may be new, and then may be UTF-8 throughout.
+	renamed bool
+}
+
+func (g *ghost) isLegacy() bool {
+	return g != nil && !g.record.Binary() && !g.record.ASCII() && !g.record.Form.Encoding.IsUnicode()
 }
 
 func (m *mount) applyGuardFor(who *caller, path string) *applyGuard {
 	m.applied.mu.Lock()
 	defer m.applied.mu.Unlock()
-	g := m.applied.removed[who.pid][path]
-	if g == nil || g.record.Binary() || g.record.ASCII() || g.record.Form.Encoding.IsUnicode() {
+	removed := m.applied.removed[who.pid]
+	g, existed := removed[path]
+	if !existed && removed != nil {
+		// It is new, or a removed file under a new name.
+		for _, other := range removed {
+			if other.isLegacy() {
+				g = other
+			}
+		}
+		removed[path] = nil
+	}
+	if !g.isLegacy() {
 		return nil
 	}
+	guard := &applyGuard{encoding: g.record.Form.Encoding, old: map[string]bool{}, renamed: !existed}
+	if !existed {
+		return guard
+	}
 	stored, _ := g.stored() // with no old lines known, the guard is only stricter
-	guard := &applyGuard{encoding: g.record.Form.Encoding, old: map[string]bool{}}
 	for line := range bytes.Lines(stored) {
 		if !isASCII(line) {
 			guard.old[string(bytes.TrimRight(line, "\r\n"))] = true
@@ -120,6 +144,9 @@ func (m *mount) applyGuardFor(who *caller, path string) *applyGuard {
 }
 
 func (g *applyGuard) addsUTF8(p piece) bool {
+	if g.renamed = g.renamed && utf8.Valid(whole(p.data[restOfCharacter(p.data):])); g.renamed {
+		return false
+	}
 	if p.off == 0 && len(p.data) < maxWrite/2 && utf8.Valid(p.data) && !g.keepsAny(p.data) {
 		return false // the patch converts the whole file
 	}
@@ -143,13 +170,26 @@ func (g *applyGuard) keepsAny(text []byte) bool {
 	return len(g.old) == 0
 }
 
+// unapply puts back the file that was at path, or removes the one there if g is nil.
+func (m *mount) unapply(path string, g *ghost) error {
+	if g != nil {
+		return m.restore(g)
+	}
+	place, err := m.src.Root.Locate(path)
+	if err != nil {
+		return err
+	}
+	defer place.Close()
+	return place.Unlink()
+}
+
 func (m *mount) guardApply(h *handle, p piece) error {
 	if h.applying == nil || !h.applying.addsUTF8(p) {
 		return nil
 	}
 	m.applied.mu.Lock()
 	for path, g := range m.applied.removed[h.opener.pid] {
-		if err := m.restore(g); err != nil {
+		if err := m.unapply(path, g); err != nil {
 			m.notice(records.StoreFailed, path, "the file could not be put back after a refused git apply: "+err.Error())
 		}
 	}

@@ -25,15 +25,16 @@ type handle struct {
 	// applying is set while git apply writes over a legacy file.
 	applying *applyGuard
 
+	// names are those that the file had when it was opened for writing.
+	names []string
 	// behind is the file's count of outside changes when it was opened.
 	behind uint64
 	// direct marks a handle that has written straight to the source.
 	direct bool
 	// refused is the error of every further write and close.
 	refused error
-	// next is where the last write ended, and atEnd says that the text ended there too.
-	next  int64
-	atEnd bool
+	// next is where the last write ended.
+	next int64
 
 	// reading is set for a handle that may be the source of a copy.
 	reading *original

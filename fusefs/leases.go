@@ -3,9 +3,6 @@ package fusefs
 import (
 	"path"
 	"sync"
-	"time"
-
-	"github.com/hanwen/go-fuse/v2/fuse"
 )
 
 // leases tracks the converted files whose attributes the kernel may keep. It
@@ -80,15 +77,4 @@ func (l *leases) suspend(pid uint32, withdraw func(*node)) bool {
 		withdraw(n)
 	}
 	return len(granted) > 0
-}
-
-// withdrawLease waits for a node whose lookup has been answered but not yet taken in by the kernel.
-func (m *mount) withdrawLease(n *node) {
-	const tries, pause = 200, 250 * time.Microsecond
-	for range tries {
-		if m.notifier.dropAttributes(n.id) != fuse.ENOENT || !m.isHeld(n) {
-			return
-		}
-		time.Sleep(pause)
-	}
 }

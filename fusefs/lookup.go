@@ -103,7 +103,7 @@ func (m *mount) insert(l link, info source.Info, made bool) *file {
 	if f == nil || made {
 		f = m.newFile(info)
 		if m.replaced.Remove(l) && !made {
-			f.behindAt, f.unsettled = info.Ctime, time.Now()
+			f.unsettled = time.Now()
 		}
 	}
 	if info.Links > 1 && !info.IsDir() {
@@ -132,13 +132,14 @@ func (m *mount) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, out *f
 		if err != nil {
 			return statusOf(err)
 		}
-		if (m.retries.found(in.Pid, f) || m.noOpen && !f.settled()) && f.isRegular() {
+		reopens := m.retries.found(in.Pid, f)
+		if (reopens || m.noOpen && !f.settled()) && f.isRegular() {
 			_ = m.lend(f) // the open will meet the same error
 		}
 		if !f.staged() {
 			_ = m.measure(f) // the error comes when it is opened
 		}
-		ok := m.enter(m.nodeFor(f, in.Pid, parent.raw || name != l.view), parent, l, name, out)
+		ok := m.enter(m.nodeFor(f, in.Pid, parent.raw || name != l.view, reopens), parent, l, name, out)
 		f.mu.Unlock()
 		if ok {
 			return fuse.OK
@@ -148,11 +149,12 @@ func (m *mount) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, out *f
 
 // nodeFor picks the caller's node. A folder needs a second one under its stored
 // name, as the kernel allows it only one name.
-func (m *mount) nodeFor(f *file, pid uint32, byStoredName bool) *node {
+func (m *mount) nodeFor(f *file, pid uint32, byStoredName, reopens bool) *node {
 	if f.isDir() && byStoredName {
 		return m.rawNode(f)
 	}
-	if f.twoFaced() || f.raw != nil && len(f.raw.handles) > 0 && f.isRegular() {
+	// An open that is being repeated must not fail again if the file turns two-faced just then.
+	if f.twoFaced() || f.isRegular() && (reopens && f.record != nil && f.record.ASCII() || f.raw != nil && len(f.raw.handles) > 0) {
 		who := m.identify(pid)
 		if m.noteSandbox(f, who); who.raw && !m.freezeIfBound(f, who.pid) {
 			return m.rawNode(f)

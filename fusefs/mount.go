@@ -54,6 +54,8 @@ type mount struct {
 	refusals *lru.Cache[string, string] // by path
 	// replaced holds the names whose file was replaced or removed behind the mount.
 	replaced *lru.Cache[link, struct{}]
+	// own holds the change time that this mount last gave to a file, which outlasts the kernel's interest in it.
+	own *lru.Cache[records.ID, int64]
 	// reviewed is the generation of forms that the kernel's caches agree with.
 	reviewed atomic.Uint64
 }
@@ -67,8 +69,8 @@ type Server struct {
 
 // Mount serves the folder or zip file at sourcePath on dir, which must exist,
 // and returns when the mount is ready. echo, if not nil, is given every log
-// entry. Mount sets the process's umask to 0, as the kernel has already
-// applied the caller's.
+// entry. Mount sets the process's umask to 0, as it is the caller's that
+// applies to new files.
 func Mount(sourcePath, dir string, o Options, echo func(records.Entry)) (*Server, error) {
 	dir, err := source.RealPath(dir)
 	if err != nil {
@@ -113,6 +115,7 @@ func newMount(src *source.Source, dir string, o Options) (*mount, error) {
 	m.temps, _ = lru.New[records.ID, *temp](remembered) // fails only for a size below 1
 	m.refusals, _ = lru.New[string, string](remembered)
 	m.replaced, _ = lru.New[link, struct{}](remembered)
+	m.own, _ = lru.New[records.ID, int64](remembered)
 	m.inodes.device, m.callers.rawFor = info.Dev, o.RawFor
 	// Nothing announces these programs before they look at a file.
 	m.leases.off = len(o.RawFor) > 0 || o.AllowOther
@@ -142,7 +145,7 @@ func (m *mount) mountOptions() *fuse.MountOptions {
 		DisableReadDirPlus: true,
 		// Passthrough is for root alone, and fails other opens of the same file.
 		DisabledCapabilities: fuse.CAP_PASSTHROUGH,
-		ExtraCapabilities:    fuse.CAP_ATOMIC_O_TRUNC | fuse.CAP_DIRECT_IO_ALLOW_MMAP | capKillPrivileges,
+		ExtraCapabilities:    fuse.CAP_ATOMIC_O_TRUNC | fuse.CAP_DONT_MASK | fuse.CAP_DIRECT_IO_ALLOW_MMAP | capKillPrivileges,
 		Logger:               log.New(serverLog{m}, "", 0),
 	}
 	if m.options.ReadOnly {

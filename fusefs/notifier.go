@@ -2,6 +2,7 @@ package fusefs
 
 import (
 	"sync"
+	"time"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 )
@@ -73,6 +74,20 @@ func (n *notifier) wait() {
 	defer n.mu.Unlock()
 	for n.busy {
 		n.changed.Wait()
+	}
+}
+
+// waitBriefly lets a request's notifications arrive before its reply. It cannot
+// insist, since the caller may hold the very page that is to be dropped.
+func (n *notifier) waitBriefly() {
+	for range 50 {
+		n.mu.Lock()
+		busy := n.busy
+		n.mu.Unlock()
+		if !busy {
+			return
+		}
+		time.Sleep(100 * time.Microsecond)
 	}
 }
 

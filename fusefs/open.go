@@ -2,6 +2,7 @@ package fusefs
 
 import (
 	"errors"
+	"path"
 	"slices"
 	"sync"
 	"time"
@@ -26,11 +27,11 @@ func (m *mount) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse
 	}
 	n, who := m.node(in.NodeId), m.identifyOpener(&in.InHeader)
 	f := n.file
+	f.mu.Lock()
+	defer f.mu.Unlock()
 	if wantsWrite(in.Flags) && !who.raw {
 		f.awaitRawReaders()
 	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
 	retried := m.retries.isRetry(in.Pid, f, true)
 	h, err := m.open(n, who, in.Flags)
 	if err == nil && !retried && !n.raw && h.writes && h.paged && in.Flags&unix.O_TRUNC == 0 && n.told != f.size() && !f.lost && f.info.Links > 0 {
@@ -65,14 +66,12 @@ func (m *mount) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse
 // reads through the view node, before the file can turn into other text.
 func (f *file) awaitRawReaders() {
 	for range 1000 {
-		f.mu.RLock()
-		shared := f.record != nil && f.record.ASCII() &&
-			slices.ContainsFunc(f.view.handles, func(h *handle) bool { return h.opener.raw })
-		f.mu.RUnlock()
-		if !shared {
+		if f.record != nil && !f.record.ASCII() || !slices.ContainsFunc(f.view.handles, func(h *handle) bool { return h.opener.raw }) {
 			return
 		}
+		f.mu.Unlock()
 		time.Sleep(time.Millisecond)
+		f.mu.Lock()
 	}
 }
 
@@ -106,7 +105,7 @@ func (m *mount) attach(h *handle) {
 	case n.raw:
 		f.rawWriters++
 	default:
-		f.writers++
+		f.writers, h.names = f.writers+1, m.namesOf(f)
 	}
 	m.withdraw(f)
 }
@@ -118,10 +117,11 @@ func (m *mount) openView(h *handle, access int, flags uint32) error {
 	}
 	err := m.openData(f, access)
 	if errors.Is(err, unix.EACCES) && flags&unix.O_ACCMODE == unix.O_WRONLY {
-		// What cannot be read cannot be converted.
-		if err = m.openData(f, unix.O_WRONLY); err == nil {
-			h.direct = true
+		// What cannot be read cannot be converted, and new text might not match it.
+		if err = m.openData(f, unix.O_WRONLY); err == nil && f.info.Size > 0 && !who.raw {
+			return m.refuse(errWriteOnly, refusal{at: m.nameOf(f), program: who.name})
 		}
+		h.direct = true
 		return err
 	}
 	if err == nil && !f.staged() {
@@ -303,6 +303,7 @@ func (m *mount) release(h *handle) {
 	case n.raw && h.writes:
 		_ = m.refresh(f) // while its writes still count as the mount's own
 		f.rawWriters--
+		m.src.Forms.Changed(path.Dir(m.lastPathOf(f)))
 	case h.writes:
 		if f.writers--; f.writers == 0 {
 			f.direct = nil
@@ -313,6 +314,12 @@ func (m *mount) release(h *handle) {
 	}
 	if h.own != nil {
 		_ = h.own.Close()
+	}
+	if f.rw != nil && f.writers == 0 && len(f.view.handles) > 0 {
+		// A file that is open for writing cannot be run.
+		if reading, err := f.rw.Reopen(unix.O_RDONLY); err == nil {
+			f.use(reading, nil)
+		}
 	}
 	f.closeIfIdle()
 }

@@ -117,6 +117,6 @@ func mayHold(pid uint32, names []string, budget *int) bool {
 // isLastClose reports whether nobody seems to hold h any more. FLUSH comes for
 // every close, and the RELEASE that follows the last comes too late to fail it.
 func (m *mount) isLastClose(h *handle, closer uint32) bool {
-	names, budget := m.namesOf(h.node.file), 32
+	names, budget := append(m.namesOf(h.node.file), h.names...), 32
 	return len(names) > 0 && !mayHold(h.opener.pid, names, &budget) && (closer == h.opener.pid || !mayHold(closer, names, &budget))
 }

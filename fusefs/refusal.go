@@ -77,9 +77,9 @@ func (m *mount) refuseSave(h *handle, pid uint32, cause error, rejected []byte) 
 		if m.revert(f, st); st.replaced != nil {
 			m.temps.Remove(f.info.ID) // it is the old file again
 		}
-		m.endStage(f)
 		f.unsettled = time.Now()
 		m.changed(f)
+		m.endStage(f)
 	}
 	if t, ok := m.temps.Peek(f.info.ID); ok {
 		t.refused = true
@@ -132,7 +132,7 @@ func (m *mount) revert(f *file, st *stage) {
 	if err == nil && st.replaced != nil && (old != nil || st.commits == 0) {
 		_ = st.save.Retouch(st.replaced.Restore)
 	}
-	m.stored(f, before)
+	m.stored(f, before, false)
 	if err != nil && !errors.Is(err, source.ErrConflict) {
 		m.notice(records.StoreFailed, st.path, "the part of a refused save that was stored could not be taken back; run utf8fs undo: "+err.Error())
 	}
@@ -163,6 +163,9 @@ func (m *mount) logFolds(f *file, st *stage, e encoded) {
 	}
 	_ = m.src.Log.Write(entries...) // the save stands without a log
 }
+
+var errWriteOnly = records.Refuse(unix.EACCES, records.Unreadable,
+	"the file cannot be read, so its encoding is unknown", "make it readable, or write stored bytes with: utf8fs raw -- COMMAND")
 
 var errUnmounted = records.Refuse(unix.ENOTCONN, records.StoreFailed,
 	"the mount ended in the middle of this save", "mount again and repeat the change")

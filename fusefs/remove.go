@@ -49,6 +49,9 @@ func (m *mount) remove(in *fuse.InHeader, name string, remove func(*source.Place
 		m.temps.Remove(f.info.ID)
 		_ = m.src.Forms.Removed(place.Path) // left over, it matches only the same content
 	}
+	if !f.isRegular() && (parent.raw || name != l.view) {
+		f.lost = true // for those who come by its other name
+	}
 	m.unnamed(f)
 	m.tellOtherName(parent, l, name)
 	return nil

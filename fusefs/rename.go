@@ -83,6 +83,9 @@ func (m *mount) rename(f, old *file, from, to link, flags uint32, who *caller) e
 	}
 	defer there.Close()
 	exchange := flags&renameExchange != 0
+	if old != nil && !exchange {
+		m.outlive(old, to)
+	}
 	var g *ghost
 	if f.isRegular() && (old == nil || old.isRegular()) {
 		if _, isTemp := m.temps.Peek(f.info.ID); !who.raw && !exchange && (old == nil || !isTemp) {
@@ -92,9 +95,6 @@ func (m *mount) rename(f, old *file, from, to link, flags uint32, who *caller) e
 			g.release()
 			return err
 		}
-	}
-	if old != nil && !exchange {
-		m.outlive(old, to)
 	}
 	err = m.src.Changing(here, "", func() error {
 		return m.src.Changing(there, to.view, func() error { return m.move(f, old, from, to, here, there, flags) })
@@ -146,6 +146,10 @@ func (m *mount) moved(f *file, from, to string) {
 // that has looked it up and not yet opened it. A network file system would keep
 // an open file under another name, so there the program looks again.
 func (m *mount) outlive(f *file, l link) {
+	if f.isRegular() && f.info.Links > 1 {
+		path, _ := m.paths(l)
+		_ = m.src.Forms.Unlinked(path, f.info.ID) // failing that, it is detected afresh
+	}
 	switch {
 	case f.kind == unix.S_IFLNK:
 		f.lastTarget, _ = m.target(f, true)

@@ -36,13 +36,21 @@ func (m *mount) noteSandbox(f *file, who *caller) {
 	}
 }
 
+func (m *mount) isBound(f *file, asker uint32) bool {
+	if time.Now().Before(f.boundUntil) {
+		return true
+	}
+	l, ok := m.linkOf(f)
+	if !ok || !m.isHeld(&f.view) {
+		return false
+	}
+	_, view := m.paths(l)
+	return m.binds.has(m.dir, view, asker)
+}
+
 // freezeIfBound freezes f, or thaws it, according to whether it is bound.
 func (m *mount) freezeIfBound(f *file, pid uint32) bool {
-	bound := time.Now().Before(f.boundUntil)
-	if l, ok := m.linkOf(f); !bound && ok && m.isHeld(&f.view) {
-		_, view := m.paths(l)
-		bound = m.binds.has(m.dir, view, pid)
-	}
+	bound := m.isBound(f, pid)
 	if bound != f.frozen {
 		f.frozen = bound
 		m.changed(f)
@@ -60,7 +68,7 @@ func (m *mount) thaw(f *file, pid uint32) {
 func (b *binds) has(mountPoint, view string, asker uint32) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if asker != b.asker || time.Since(b.scanned) > bindsFresh {
+	if asker != b.asker && asker != 0 || time.Since(b.scanned) > bindsFresh {
 		b.paths = scanBinds(mountPoint)
 		b.scanned, b.asker = time.Now(), asker
 	}

@@ -19,9 +19,9 @@ type origin struct {
 	// record is nil if there was none.
 	record *records.Record
 	stored []byte
-	// created is set if the program made the file anew. It may then turn out to
+	// creator is set if a program made the file anew. It may then turn out to
 	// be a copy, or not to be text.
-	created request
+	creator *caller
 	// replaced is the file that the program removed to make way for this one.
 	replaced *source.Metadata
 }
@@ -30,7 +30,7 @@ type origin struct {
 func (o *origin) converted() bool { return o.record != nil && o.record.Converted() }
 
 // loose reports whether bytes that are not text are stored as they are.
-func (o *origin) loose() bool { return o.created != 0 || !o.converted() }
+func (o *origin) loose() bool { return o.creator != nil || !o.converted() }
 
 // stage holds the text of a save, from its first change until its writers are closed.
 type stage struct {
@@ -51,7 +51,9 @@ type stage struct {
 
 	// onlyAppends says that every change came with O_APPEND.
 	onlyAppends bool
-	mapped      bool
+	// ender is the handle whose last write ended the text, while the save only appends.
+	ender  *handle
+	mapped bool
 	// raw says that the text is stored bytes: git replaced the whole file.
 	raw bool
 	// mtime is what the view shows, and times what a program has set since its last write.
@@ -192,7 +194,7 @@ func (m *mount) writeStaged(h *handle, st *stage, p piece) error {
 		st.base = f.record
 	}
 	// Stored text may show shorter than it was written, so a writer's offset can run ahead.
-	atEnd := p.appends || !p.mapped && (p.off == st.size() || st.tail && h.atEnd && p.off == h.next)
+	atEnd := p.appends || !p.mapped && (p.off == st.size() || st.tail && st.ender == h && p.off == h.next)
 	replaces := st.size() == 0 && p.off == 0 && m.writtenRaw(f, p)
 	if !atEnd || replaces {
 		if err := st.widen(st.size()); err != nil {
@@ -219,7 +221,9 @@ func (m *mount) writeStaged(h *handle, st *stage, p piece) error {
 	}
 	st.touch(off)
 	st.onlyAppends, st.mapped = st.onlyAppends && p.appends, st.mapped || p.mapped
-	h.next, h.atEnd = p.off+int64(len(p.data)), off+len(p.data) == len(st.text)
+	if h.next = p.off + int64(len(p.data)); atEnd {
+		st.ender = h
+	}
 	f.epoch++
 	if st.timer == nil && (st.tail || st.record == nil) && !p.mapped {
 		st.timer = time.AfterFunc(logDelay, func() { m.storeLog(f, st) })

@@ -70,7 +70,7 @@ func (m *mount) saveAs(f *file, to link, old *file, who *caller) error {
 		err = m.takeForm(f, t, path, g, old, &r)
 	}
 	if err == nil {
-		if g != nil {
+		if g != nil && !g.ofTemp {
 			m.temps.Remove(f.info.ID)
 		}
 		return nil
@@ -99,7 +99,7 @@ func (m *mount) takeForm(f *file, t *temp, path string, g *ghost, old *file, r *
 	}
 	// Bytes that were not written as UTF-8 text have a view all the same, but it is not what was written.
 	isView := own.Converted() && own.Saved
-	if g == nil && t.copied || !o.converted() && (own.Binary() || own.Converted() && !isView) {
+	if old == nil && t.copied || !o.converted() && (own.Binary() || own.Converted() && !isView) {
 		return nil
 	}
 	head := make([]byte, min(own.Size, codec.HeadSize))
@@ -114,8 +114,9 @@ func (m *mount) takeForm(f *file, t *temp, path string, g *ghost, old *file, r *
 	}
 	st := m.beginStage(h, o)
 	err = m.fillFromTemp(f, st, t, g, isView)
-	if err == nil && old != nil && o.converted() && old.behindAt > t.born {
-		old.behindAt, err = 0, source.ErrConflict // having been told, the user may insist
+	if err == nil && old != nil && o.converted() && m.changedSince(old, t.born) {
+		old.behindAt, err = 0, source.ErrConflict
+		m.own.Add(old.info.ID, old.info.Ctime) // having been told, the user may insist
 	}
 	if err == nil {
 		err = m.commit(f, commit{last: true, firm: true, as: true})
@@ -175,6 +176,11 @@ func (m *mount) fillFromTemp(f *file, st *stage, t *temp, g *ghost, isView bool)
 func (m *mount) holdForSave(f *file) (*handle, error) {
 	for _, open := range slices.Clone(f.view.handles) {
 		if err := m.flush(open, 0, func() bool { return true }); err != nil {
+			return nil, err
+		}
+	}
+	if f.staged() {
+		if err := m.commitOrRefuse(f.stage.writers[0], 0, commit{last: true}); err != nil {
 			return nil, err
 		}
 	}

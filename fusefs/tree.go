@@ -3,6 +3,7 @@ package fusefs
 import (
 	"path"
 	"slices"
+	"time"
 
 	"github.com/utf8fs/utf8fs/fusefs/source"
 )
@@ -18,8 +19,10 @@ type node struct {
 	id   uint64
 	file *file
 	// raw marks the node with the stored bytes, or a folder's under its stored name.
-	raw     bool
-	lookups uint64 // under the tree lock
+	raw bool
+	// These two are under the tree lock.
+	lookups uint64
+	entered time.Time
 
 	// The rest is under the file's mu.
 	handles []*handle
@@ -119,6 +122,11 @@ func (m *mount) pathOf(f *file) (string, bool) {
 	return f.lastPath, false
 }
 
+func (m *mount) lastPathOf(f *file) string {
+	path, _ := m.pathOf(f)
+	return path
+}
+
 // namesOf returns the names by which a program may have opened f.
 func (m *mount) namesOf(f *file) (names []string) {
 	m.tree.RLock()
@@ -176,6 +184,7 @@ func (m *mount) hold(n *node, l link) bool {
 	if l.dir != nil && l.dir.children[l.stored] != n.file {
 		return false
 	}
+	n.entered = time.Now()
 	if n.lookups++; n.lookups == 1 {
 		m.nodes[n.id] = n
 		n.file.known++
@@ -187,6 +196,14 @@ func (m *mount) isHeld(n *node) bool {
 	m.tree.RLock()
 	defer m.tree.RUnlock()
 	return n.lookups > 0
+}
+
+// isArriving reports whether the kernel may still be about to learn of n.
+func (m *mount) isArriving(n *node) bool {
+	const longest = 250 * time.Millisecond
+	m.tree.RLock()
+	defer m.tree.RUnlock()
+	return n.lookups > 0 && time.Since(n.entered) < longest
 }
 
 func (m *mount) Forget(id, lookups uint64) {

@@ -28,7 +28,7 @@ func (m *mount) Write(_ <-chan struct{}, in *fuse.WriteIn, data []byte) (uint32,
 	p := piece{data: data, off: int64(in.Offset), mapped: in.WriteFlags&fuse.WRITE_CACHE != 0, pid: in.Pid}
 	p.appends = in.Flags&unix.O_APPEND != 0 && !p.mapped
 	f.mu.Lock()
-	defer f.mu.Unlock()
+	defer m.unlockAfterSave(f)
 	m.dropPrivileges(f, in.WriteFlags&fuse.WRITE_KILL_SUIDGID != 0)
 	n, err := m.write(h, p)
 	if n == 0 {
@@ -146,7 +146,6 @@ func (m *mount) truncate(h *handle, size int64) error {
 		return m.refuseSave(h, 0, err, nil)
 	}
 	f.view.tell(size)
-	h.atEnd = false
 	f.epoch++
 	return nil
 }
@@ -197,7 +196,7 @@ func (m *mount) Flush(_ <-chan struct{}, in *fuse.FlushIn) fuse.Status {
 	}
 	f := h.node.file
 	f.mu.Lock()
-	defer f.mu.Unlock()
+	defer m.unlockAfterSave(f)
 	err := m.flush(h, in.Pid, func() bool { return m.isLastClose(h, in.Pid) })
 	f.unlock(func(owner lockOwner, _ *heldLock) bool { return owner == lockOwner{id: in.LockOwner} })
 	return statusOf(err)
@@ -237,7 +236,7 @@ func (m *mount) Fsync(_ <-chan struct{}, in *fuse.FsyncIn) fuse.Status {
 	}
 	f := h.node.file
 	f.mu.Lock()
-	defer f.mu.Unlock()
+	defer m.unlockAfterSave(f)
 	return statusOf(m.sync(h, in.Pid))
 }
 

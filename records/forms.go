@@ -6,7 +6,9 @@ import (
 	"io"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"sync/atomic"
+	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
@@ -33,8 +35,11 @@ type Forms struct {
 	generation atomic.Uint64
 	pinEdits   atomic.Uint64
 
-	records   *lru.Cache[ID, *Record]
-	examined  *lru.Cache[ID, *examined]
+	records  *lru.Cache[ID, *Record]
+	examined *lru.Cache[ID, *examined]
+	grown    *lru.Cache[ID, growth]
+	// changed holds the time at which a folder's files were last seen to change.
+	changed   *lru.Cache[string, int64]
 	noticed   *lru.Cache[string, struct{}]
 	ruleFiles *freshCache[string, *ruleFiles]
 	listings  *freshCache[string, *listing]
@@ -49,6 +54,8 @@ func NewForms(fsys fs.FS, root string, state *State, log *Log, options Options) 
 		fsys: fsys, root: root, state: state, log: log, options: options,
 		records:   newLRU[ID, *Record](cachedFiles),
 		examined:  newLRU[ID, *examined](cachedFolders * 4),
+		grown:     newLRU[ID, growth](cachedFolders),
+		changed:   newLRU[string, int64](cachedFolders),
 		noticed:   newLRU[string, struct{}](cachedFolders),
 		ruleFiles: newFreshCache[string, *ruleFiles](cachedFolders),
 		listings:  newFreshCache[string, *listing](cachedFolders),
@@ -67,6 +74,20 @@ func (f *Forms) Reconsider() {
 	f.samples.expire()
 	f.customs.expire()
 	f.generation.Add(1)
+}
+
+// Changed makes the files in a folder be looked at again before they count as neighbours.
+func (f *Forms) Changed(dir string) {
+	f.changed.Add(dir, time.Now().UnixNano())
+	f.customs.expire()
+}
+
+// ChangedHere is like Changed, but spares the folders around dir a new look.
+func (f *Forms) ChangedHere(dir string) { f.changed.Add(dir, time.Now().UnixNano()) }
+
+func (f *Forms) changedAt(dir string) int64 {
+	at, _ := f.changed.Peek(dir)
+	return at
 }
 
 // Refresh takes in the pins that other processes have set.
@@ -224,6 +245,12 @@ func (f *Forms) decide(r *Record, m *memory, src io.ReaderAt) {
 		isSaved = false // what was written is not UTF-8 text
 	}
 	pin := m.pin
+	if pin != nil && e.Binary() {
+		head, _ := ReadAll(src, min(r.Version.Size, SmallFile)) // what cannot be read stays binary
+		if text := AsText(e, head); !text.Contradicts(pin) {
+			e = text
+		}
+	}
 	if pin != nil && pin != saved.Encoding && e.Contradicts(pin) {
 		f.notice(Entry{
 			Reason: PinIgnored, Path: r.path, Encoding: pin.Name(),
@@ -240,7 +267,7 @@ func (f *Forms) decide(r *Record, m *memory, src io.ReaderAt) {
 	case isSaved && saved.Encoding != codec.ASCII:
 		r.Form, r.Basis = saved, detect.BySaved
 	default:
-		verdict := detect.Decide(e, f.hints(r.path, m.folderPin, r.seen.declared))
+		verdict := detect.Decide(e, f.hints(r.path, m.folderPin, r.seen))
 		r.Basis, r.candidates = verdict.Basis, verdict.Candidates
 		if r.binary = verdict.Encoding == nil; r.binary {
 			r.Form = AsWritten
@@ -259,12 +286,16 @@ func (f *Forms) decide(r *Record, m *memory, src io.ReaderAt) {
 	r.Form = f.dress(r.Form, r.seen.syntax)
 }
 
-func (f *Forms) hints(path string, folderPin, declared *codec.Encoding) detect.Hints {
+func (f *Forms) hints(path string, folderPin *codec.Encoding, seen *examined) detect.Hints {
 	rules := f.rulesFor(path, folderPin)
 	return detect.Hints{
-		Rules: rules.encodings(), Declared: declared, Flag: f.options.Encoding,
+		Rules: rules.encodings(), Declared: seen.declared, Flag: f.options.Encoding,
 		Exclude: f.options.Exclude, Guess: f.options.Guess,
-		Neighbours: func() []detect.Neighbour { return f.neighbours(path, anyExtension) },
+		Neighbours: func() []detect.Neighbour {
+			f.expectIn(path)
+			// A file's copies know no more than it does.
+			return slices.DeleteFunc(f.neighbours(path, anyExtension), func(n detect.Neighbour) bool { return n.Evidence == seen.evidence && n.Known == nil })
+		},
 	}
 }
 
@@ -272,5 +303,5 @@ func (f *Forms) hints(path string, folderPin, declared *codec.Encoding) detect.H
 func (f *Forms) NameHints(dir string) detect.Hints {
 	inside := filepath.Join(dir, "name")
 	m, _ := f.recall(inside, ID{}) // a broken ledger is reported when a file is read
-	return f.hints(inside, m.folderPin, nil)
+	return f.hints(inside, m.folderPin, opaque)
 }

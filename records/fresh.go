@@ -20,6 +20,7 @@ type freshCache[K comparable, V any] struct {
 type freshEntry[V any] struct {
 	mu    sync.Mutex
 	value V
+	begun int64
 	made  time.Time
 }
 
@@ -32,8 +33,9 @@ func newFreshCache[K comparable, V any](size int) *freshCache[K, V] {
 	return &freshCache[K, V]{entries: newLRU[K, *freshEntry[V]](size)}
 }
 
-// get calls load, with the stale value if there is one, unless the value is fresh.
-func (c *freshCache[K, V]) get(key K, load func(old V) V) V {
+// get calls load, with the stale value if there is one, unless the value is
+// fresh and was made after the given time.
+func (c *freshCache[K, V]) get(key K, after int64, load func(old V) V) V {
 	e, ok := c.entries.Get(key)
 	if !ok {
 		e = &freshEntry[V]{}
@@ -43,12 +45,10 @@ func (c *freshCache[K, V]) get(key K, load func(old V) V) V {
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if start := time.Now(); start.Sub(e.made) > freshFor || e.made.UnixNano() <= c.expired.Load() {
+	if start := time.Now(); start.Sub(e.made) > freshFor || e.begun <= max(after, c.expired.Load()) {
 		e.value = load(e.value)
-		// A slow load must not be stale on arrival, unless the cache expired meanwhile.
-		if e.made = start; start.UnixNano() > c.expired.Load() {
-			e.made = time.Now()
-		}
+		// The age counts from the end, or a slow load would be stale on arrival.
+		e.begun, e.made = start.UnixNano(), time.Now()
 	}
 	return e.value
 }

@@ -12,7 +12,7 @@ import (
 func (f *Forms) lookupLarge(r *Record, m *memory, src io.ReaderAt) (err error) {
 	v := r.Version
 	old, ok := f.records.Peek(v.ID)
-	if ok && old.Version.Size > SmallFile && old.path == r.path && old.continuesIn(v, src) {
+	if ok && old.Version.Size > SmallFile && old.path == r.path && (f.appendedTo(old, v) || !old.Converted() || v.Size > grownSize) && old.continuesIn(v, src) {
 		seen := *old.seen
 		seen.version, r.seen = v, &seen
 	} else {
@@ -43,6 +43,22 @@ func (f *Forms) lookupLarge(r *Record, m *memory, src io.ReaderAt) (err error) {
 	return err
 }
 
+// growth is a run of appends that utf8fs made itself.
+type growth struct{ from, to Version }
+
+// Appended notes that version to is version from with more at its end.
+func (f *Forms) Appended(from, to Version) {
+	if run, ok := f.grown.Get(to.ID); ok && run.to.SameData(from) {
+		from = run.from
+	}
+	f.grown.Add(to.ID, growth{from, to})
+}
+
+func (f *Forms) appendedTo(old *Record, v Version) bool {
+	run, ok := f.grown.Get(v.ID)
+	return ok && run.to.SameData(v) && old.Version.Size >= run.from.Size && old.Version.Mtime >= run.from.Mtime
+}
+
 // continuesIn reports whether version v is r's content, followed at most by
 // more text in the same form. Should the middle have changed as well, reading
 // it through the index fails with [ErrChanged].
@@ -70,6 +86,10 @@ func (r *Record) continuesIn(v Version, src io.ReaderAt) bool {
 	}
 	return added.ASCII() || r.Undecided() || r.Form.Encoding != codec.ASCII && (r.Form.Mixed || !added.Contradicts(r.Form.Encoding))
 }
+
+// grownSize is the size above which a file that has grown, with both its old ends
+// unchanged, is taken for a log. Below it, an editor may have rewritten it.
+const grownSize = 8 << 20
 
 // trustedSize is the size above which a change of metadata alone, such as
 // chmod, does not cause a file to be measured again.

@@ -4,6 +4,7 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/utf8fs/utf8fs/codec"
@@ -52,7 +53,7 @@ type endingVotes struct{ crlf, all int }
 func extensionOf(name string) string { return strings.ToLower(path.Ext(name)) }
 
 func (f *Forms) list(dir string) *listing {
-	return f.listings.get(dir, func(old *listing) *listing {
+	return f.listings.get(dir, f.changedAt(dir), func(old *listing) *listing {
 		l := &listing{}
 		if info, err := fs.Stat(f.fsys, dir); err == nil {
 			if l.version = versionOf(dir, info); old != nil && old.version == l.version {
@@ -72,6 +73,15 @@ func (f *Forms) list(dir string) *listing {
 	})
 }
 
+// expectIn notices a small folder that has changed, by a file that its listing lacks.
+func (f *Forms) expectIn(name string) {
+	const small = 1000
+	l := f.list(path.Dir(name))
+	if _, listed := slices.BinarySearch(l.files, path.Base(name)); !listed && len(l.files) < small {
+		f.ChangedHere(path.Dir(name))
+	}
+}
+
 // spread visits every index below n once, in an order that soon covers the whole range.
 func spread(n int, visit func(int) bool) {
 	step := max(1, n/wantedNeighbours)
@@ -85,7 +95,7 @@ func spread(n int, visit func(int) bool) {
 }
 
 func (f *Forms) sample(k kin) *sample {
-	return f.samples.get(k, func(*sample) *sample {
+	return f.samples.get(k, f.changedAt(k.dir), func(*sample) *sample {
 		names, s := f.list(k.dir).files, &sample{}
 		spread(len(names), func(i int) bool {
 			if k.extension == anyExtension || extensionOf(names[i]) == k.extension {
@@ -196,7 +206,7 @@ type custom struct {
 
 func (f *Forms) customAround(name string) custom {
 	k := kin{path.Dir(name), extensionOf(name)}
-	return f.customs.get(k, func(custom) (c custom) {
+	return f.customs.get(k, f.changedAt(k.dir), func(custom) (c custom) {
 		// The nearest ring of folders that has any evidence decides.
 		const enough = 3
 		near := f.neighbours(path.Join(k.dir, k.extension), k.extension)

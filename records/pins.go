@@ -1,12 +1,14 @@
 package records
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"path/filepath"
 	"strings"
 
 	"github.com/utf8fs/utf8fs/codec"
+	"github.com/utf8fs/utf8fs/codec/detect"
 )
 
 // Pin settles the encoding of the file or folder at the real path.
@@ -71,4 +73,13 @@ func (l *ledger) movePins(from, to string, folder bool) string {
 		}
 	}
 	return lines.String()
+}
+
+// AsText returns the evidence by which a pin is judged. It overlooks the stray
+// NULs that make text such as RTF count as binary. head is the file's start.
+func AsText(e detect.Evidence, head []byte) detect.Evidence {
+	if stray := bytes.Count(head, []byte{0}); e.Binary() && stray <= 1+len(head)/1000 {
+		return detect.Examine(bytes.ReplaceAll(head, []byte{0}, nil))
+	}
+	return e
 }

@@ -103,7 +103,7 @@ func (r *fileRule) inherit(rules []fileRule, relative string) {
 }
 
 func (f *Forms) ruleFilesIn(dir string) *ruleFiles {
-	return f.ruleFiles.get(dir, func(old *ruleFiles) *ruleFiles {
+	return f.ruleFiles.get(dir, f.changedAt(dir), func(old *ruleFiles) *ruleFiles {
 		names := [2]string{path.Join(dir, editorConfigName), path.Join(dir, gitAttributesName)}
 		files := &ruleFiles{}
 		for i, name := range names {

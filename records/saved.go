@@ -57,6 +57,19 @@ func (f *Forms) Moved(from, to string, id ID, folder bool) error {
 	})
 }
 
+// Unlinked keeps the saved form of a file that loses one of several names, where only its inode finds it.
+func (f *Forms) Unlinked(path string, id ID) error {
+	l, i := f.state.ledger, inode{id.Ino, id.Birth}
+	return l.update(func() string {
+		for _, s := range l.saved[f.RealPath(path)] {
+			if s.inode == i && l.byInode[i] == f.RealPath(path) {
+				return s.text(fmt.Sprintf("inode %d %d", i.number, i.birth))
+			}
+		}
+		return ""
+	})
+}
+
 func (l *ledger) goneLine(path string) string {
 	if _, ok := l.saved[path]; !ok {
 		return ""

@@ -155,25 +155,25 @@ func (s *State) prune() {
 		return // there is no state yet
 	}
 	for _, folder := range []string{undoFolder, keptFolder} {
-		pruneFolder(filepath.Join(s.dir, folder), HistoryBytes, time.Now().Add(-HistoryAge))
+		s.pruneFolder(folder)
 	}
 }
 
 // pruneFolder keeps the newest files that fit the budget. What it fails to
 // remove is tried again the next time.
-func pruneFolder(dir string, budget int64, oldest time.Time) {
-	entries, _ := os.ReadDir(dir)
-	files := make([]fs.FileInfo, 0, len(entries))
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil {
-			files = append(files, info)
-		}
-	}
-	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
-	for _, info := range files {
-		budget -= max(info.Size(), diskBlock)
-		if budget < 0 || info.ModTime().Before(oldest) {
-			_ = os.Remove(filepath.Join(dir, info.Name()))
+func (s *State) pruneFolder(folder string) {
+	names, _ := s.history(folder)
+	infos := make(map[string]fs.FileInfo, len(names))
+	names = slices.DeleteFunc(names, func(name string) bool {
+		info, err := os.Lstat(name)
+		infos[name] = info
+		return err != nil
+	})
+	slices.SortFunc(names, func(a, b string) int { return infos[b].ModTime().Compare(infos[a].ModTime()) })
+	budget := int64(HistoryBytes)
+	for _, name := range names {
+		if budget -= max(infos[name].Size(), diskBlock); budget < 0 || time.Since(infos[name].ModTime()) > HistoryAge {
+			_ = os.Remove(name)
 		}
 	}
 }

@@ -32,7 +32,7 @@ func TestFormat1Opens(t *testing.T) {
 	dir := tr.state.Dir()
 	writeState(t, dir, "forms", fmt.Sprintf("utf8fs forms 1\npin gbk \"/src/a.c\"\nunpin \"/src/a.c\"\npin big5 \"/src/p\\xff.c\"\n"+
 		"saved 7 0 %x gbk,crlf \"/src/a.c\"\ngone \"/src/b.c\"\n", xxh3.HashStringSeed("\xd7\xb4\xcc\xac", 4)))
-	writeState(t, dir, fmt.Sprintf("undo/%016x-0000000000000001", xxh3.HashString("/src/a.c")),
+	writeState(t, dir, fmt.Sprintf("undo/%02x/%016x-0000000000000001", xxh3.HashString("/src/a.c")>>56, xxh3.HashString("/src/a.c")),
 		fmt.Sprintf("utf8fs undo 1 %016x %016x %016x\ngbk,lf \"/src/a.c\"\nold", 0, 3, xxh3.HashString("new")))
 	writeState(t, dir, "log.jsonl", `{"format":1,"time":"2027-01-01T00:00:00Z","event":"refused","source":"/src","path":"a.c","line":3}`+"\n")
 

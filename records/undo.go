@@ -38,6 +38,9 @@ func historyName(path string) string {
 	return fmt.Sprintf("%s%016x", historyPrefix(path), time.Now().UnixNano())
 }
 
+// undoShard is the folder with a path's entries, so that finding them does not take listing all.
+func undoShard(path string) string { return filepath.Join(undoFolder, historyPrefix(path)[:2]) }
+
 // Undo is the history entry of one save: Old replaces the file from Offset on.
 type Undo struct {
 	Offset int64
@@ -73,7 +76,7 @@ func (u *Undo) Record(size int64, hash uint64) error {
 	if u.Form.Encoding != nil {
 		form = u.Form.String()
 	}
-	u.file = filepath.Join(u.state.dir, undoFolder, historyName(u.path))
+	u.file = filepath.Join(u.state.dir, undoShard(u.path), historyName(u.path))
 	return u.state.writeHistory(u.file, fmt.Appendf(result, "%s %q\n", form, u.path), u.Old)
 }
 
@@ -92,7 +95,7 @@ func (u *Undo) Drop() error {
 // LastUndo returns the entry of the save that gave the file at the real path
 // its present content.
 func (s *State) LastUndo(path string, content io.ReaderAt, size int64) (*Undo, error) {
-	names, err := s.history(undoFolder)
+	names, err := s.history(undoShard(path))
 	if err != nil {
 		return nil, err
 	}
@@ -126,14 +129,15 @@ func hashRange(content io.ReaderAt, from, to int64) uint64 {
 }
 
 // history returns the files of a history folder; those of one path are oldest first.
-func (s *State) history(folder string) ([]string, error) {
-	entries, err := os.ReadDir(filepath.Join(s.dir, folder))
+func (s *State) history(folder string) (names []string, err error) {
+	err = filepath.WalkDir(filepath.Join(s.dir, folder), func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			names = append(names, name)
+		}
+		return err
+	})
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	names := make([]string, len(entries))
-	for i, entry := range entries {
-		names[i] = filepath.Join(s.dir, folder, entry.Name())
+		err = nil
 	}
 	return names, err
 }

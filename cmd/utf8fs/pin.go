@@ -94,10 +94,14 @@ func pin(w *workspace.Workspace, t *workspace.Target, enc *codec.Encoding) error
 		if err != nil {
 			return ui.At(t.Arg, err)
 		}
-		if r.Binary() || r.Evidence().Contradicts(enc) {
+		head, err := t.Tree.Head(t.Path())
+		if err != nil {
+			return ui.At(t.Arg, err)
+		}
+		if records.InRepository(t.Path()) || records.AsText(r.Evidence(), head).Contradicts(enc) {
 			return contradiction(t.Arg, r, enc)
 		}
-		if head, err := t.Tree.Head(t.Path()); err == nil && !r.Evidence().ASCII() {
+		if !r.Evidence().ASCII() {
 			report += ", and reads: " + detect.Sample(head, enc)
 		}
 	}

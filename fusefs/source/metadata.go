@@ -61,6 +61,17 @@ func (m *Metadata) giveTo(file *Handle, has *Info) error {
 	return file.Chmod(m.info.Permissions())
 }
 
+// Masked returns the mode for a new file in the folder. A default ACL takes the umask's place.
+func (h *Handle) Masked(mode, umask uint32) uint32 {
+	if mode&umask == 0 {
+		return mode
+	}
+	if size, _ := h.GetXattr("system.posix_acl_default", nil); size > 0 {
+		return mode
+	}
+	return mode &^ umask
+}
+
 // xattrs returns all the extended attributes of a file that is open for reading or writing.
 func (h *Handle) xattrs() (map[string]string, error) {
 	size, err := unix.Flistxattr(h.fd, nil)

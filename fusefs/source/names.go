@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 	"unicode/utf8"
 
 	"github.com/utf8fs/utf8fs/codec"
@@ -30,6 +31,48 @@ type Names struct {
 	nonASCII bool
 	// added holds the names made through the view since the folder was listed.
 	added, addedViews map[string]string
+	// removed holds, by view name, what was removed lately: a save may make it again.
+	removed map[string]removedName
+}
+
+type removedName struct {
+	stored string
+	at     time.Time
+}
+
+func (n *Names) add(stored, view string) { n.added[view], n.addedViews[stored] = stored, view }
+
+// inherit keeps what a folder's entries have been shown as, so that a program
+// can finish with a listing while the names that collided come and go.
+func (n *Names) inherit(old *Names, stored []string) {
+	present := make(map[string]bool, len(stored))
+	for _, name := range stored {
+		present[name] = true
+	}
+	for _, name := range stored {
+		view := old.View(name)
+		if _, taken := n.folder.Stored(view); view != n.folder.View(name) && !names.Legacy(view) && !taken && !present[view] {
+			n.add(name, view)
+		}
+	}
+	old.mu.Lock()
+	defer old.mu.Unlock()
+	for view, name := range old.removed {
+		if time.Since(name.at) < time.Minute {
+			n.removed[view] = name
+		}
+	}
+}
+
+// former returns the stored name of an entry that showed as view and was removed.
+func (n *Names) former(view string) (string, bool) {
+	if n == nil {
+		return "", false
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	name, ok := n.removed[view]
+	return name.stored, ok && time.Since(name.at) < time.Minute
 }
 
 // ASCII reports whether a name is the same in every encoding.
@@ -84,14 +127,15 @@ func (s *Source) Names(dir string) *Names {
 		return old
 	}
 	n, stored := &Names{generation: generation, version: info.Version}, s.nonASCIINames(dir)
-	n.nonASCII = len(stored) > 0
+	n.nonASCII, n.added, n.addedViews, n.removed = len(stored) > 0, map[string]string{}, map[string]string{}, map[string]removedName{}
 	switch {
 	case old != nil && old.folder != nil: // names must not change as others come and go
 		n.folder = names.NewFolder(stored, old.folder.Encoding())
 	case slices.ContainsFunc(stored, names.Legacy):
 		n.folder = names.NewFolder(stored, s.detectNames(dir, stored))
-	case n.nonASCII && old != nil && len(old.added) > 0:
-		n.added, n.addedViews = old.added, old.addedViews
+	}
+	if old != nil {
+		n.inherit(old, stored)
 	}
 	s.names.Add(info.ID, n)
 	return n
@@ -153,6 +197,9 @@ func (s *Source) NewName(dir, view string) (string, error) {
 	if ASCII(view) || names.Legacy(view) {
 		return view, nil
 	}
+	if stored, ok := s.Names(dir).former(view); ok {
+		return stored, nil
+	}
 	for ; !records.Foreign(path.Base(dir)) || dir == "."; dir = path.Dir(dir) {
 		n := s.Names(dir)
 		if n == nil {
@@ -169,31 +216,31 @@ func (s *Source) NewName(dir, view string) (string, error) {
 	return view, nil
 }
 
-// Changing runs a change to the entries of dir that adds the given name, or none
-// if it is "". It spares [Source.Names] listing the folder again, which would
-// make filling a folder quadratic.
+// Changing runs a change to a folder's entries that adds the place's name, which
+// shows as view, or removes it if view is "". It spares [Source.Names] listing the
+// folder again, which would make filling a folder quadratic.
 func (s *Source) Changing(at *Place, view string, change func() error) error {
-	if s.names.Len() == 0 {
-		return change()
-	}
 	before, _ := at.dir.Stat()
-	err := change()
-	n, ok := s.names.Peek(before.ID)
-	if err != nil || !ok || names.Legacy(view) || !n.matches(before.Version) {
+	if left, _ := s.left.Get(before.ID); left != before.Ctime {
+		s.Forms.ChangedHere(path.Dir(at.Path)) // by someone else
+	}
+	if err := change(); err != nil {
 		return err
 	}
-	// Once an entry is gone, one that shared its name may show differently.
-	if view == "" && n.folder != nil && !ASCII(at.name) && n.View(at.name) == at.name {
+	after, _ := at.dir.Stat()
+	s.left.Add(after.ID, after.Ctime)
+	n, ok := s.names.Peek(before.ID)
+	if !ok || names.Legacy(view) || !n.matches(before.Version) {
 		return nil
 	}
-	after, _ := at.dir.Stat()
+	shown := n.View(at.name)
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if n.version = after.Version; view != "" && view != at.name {
-		if n.added == nil {
-			n.added, n.addedViews = map[string]string{}, map[string]string{}
-		}
-		n.added[view], n.addedViews[at.name] = at.name, view
+	switch n.version = after.Version; {
+	case view == "" && !ASCII(at.name):
+		n.removed[shown] = removedName{at.name, time.Now()}
+	case view != "" && view != at.name:
+		n.add(at.name, view)
 	}
 	return nil
 }

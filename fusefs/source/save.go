@@ -197,6 +197,7 @@ func (s *Save) Store(data []byte, step Step) error {
 			err = s.replace(data, step)
 		}
 		if errors.Is(err, errNeedsInPlace) {
+			s.source.Forms.Discard(s.info.ID) // or it might pass for a file that only grew
 			from := commonPrefix(s.stored, data)
 			err = s.overwrite(int64(from), s.stored[from:], data[from:], step)
 		}
@@ -213,8 +214,14 @@ func (s *Save) Append(data []byte, step Step) error {
 	s.stored, s.loaded = nil, false
 	return s.step(step, func() error {
 		end := s.info.Size
-		if err := s.overwrite(end, nil, data, step); err != nil || !s.undoable || step.path() == "" {
+		if err := s.overwrite(end, nil, data, step); err != nil {
 			return err
+		}
+		if now, err := s.file.Stat(); err == nil {
+			s.source.Forms.Appended(s.info.Version, now.Version)
+		}
+		if !s.undoable || step.path() == "" {
+			return nil
 		}
 		if s.undo == nil {
 			s.undo = s.source.State.NewUndo(s.source.Forms.RealPath(step.path()), s.before, end, nil)

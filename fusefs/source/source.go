@@ -60,6 +60,8 @@ type Source struct {
 
 	journal *journal
 	names   *lru.Cache[records.ID, *Names]
+	// left holds the change time that this process last gave to a folder.
+	left *lru.Cache[records.ID, int64]
 }
 
 // Open opens the folder or .zip file at path. It does not call [Repair].
@@ -74,6 +76,7 @@ func Open(path string, config Config) (*Source, error) {
 	}
 	s := &Source{Path: path, State: records.OpenState(config.StateDir), journal: newJournal(config.StateDir)}
 	s.names, _ = lru.New[records.ID, *Names](cachedNames) // fails only for a size below 1
+	s.left, _ = lru.New[records.ID, int64](cachedNames)
 	if config.LogPath == "" {
 		config.LogPath = s.State.LogPath()
 	}
