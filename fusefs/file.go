@@ -167,6 +167,9 @@ func (m *mount) observe(f *file, info source.Info, own bool) {
 	}
 	if !own {
 		f.unsettled = time.Now()
+		if held, ok := f.data.(*source.Handle); ok {
+			held.Revalidate()
+		}
 		if !info.SameData(old.Version) {
 			m.temps.Remove(info.ID) // it no longer holds what was written through the view
 		}

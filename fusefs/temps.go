@@ -72,6 +72,8 @@ func (m *mount) saveAs(f *file, to link, old *file, who *caller) error {
 	if err == nil {
 		if g != nil && !g.ofTemp {
 			m.temps.Remove(f.info.ID)
+		} else if g != nil {
+			t.touched = time.Now().Add(-tempForNewName) // it has a form now, which a free name must not change
 		}
 		return nil
 	}

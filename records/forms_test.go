@@ -102,7 +102,7 @@ func (c *countingReader) ReadAt(p []byte, off int64) (int, error) {
 }
 
 func TestGrowingFile(t *testing.T) {
-	const lines = 100_000
+	const lines = 200_000
 	for name, c := range map[string]struct {
 		start, added, want string
 		incremental        bool

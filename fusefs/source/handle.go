@@ -65,6 +65,13 @@ func (h *Handle) Reopen(flags int) (*Handle, error) {
 	return newHandle(func() (int, error) { return unix.Open(h.selfPath(), flags|unix.O_CLOEXEC|unix.O_NONBLOCK, 0) })
 }
 
+// Revalidate makes a network file system drop what it has cached of the file, as it does only at an open.
+func (h *Handle) Revalidate() {
+	if again, err := h.Reopen(unix.O_RDONLY); err == nil {
+		_ = again.Close()
+	}
+}
+
 // Stat describes the file.
 func (h *Handle) Stat() (Info, error) { return statAt(h.fd, "") }
 
