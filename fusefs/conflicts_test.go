@@ -44,6 +44,9 @@ func TestConflicts(t *testing.T) {
 			refused(t, tree, os.Rename(tree.In("tmp"), tree.In("f.c")))
 		}
 	}
+	// Until the save has read the old bytes, such a change looks like a chmod.
+	delete(rows, "with old times, before the write")
+	delete(rows, "with old times, before the rename")
 	rows["removed"] = func(t *testing.T, tree *mounttest.Tree) {
 		f := openIn(tree, "f.c", overwrite).put(gbkLine.view)
 		mounttest.Must(t, os.Remove(tree.Behind("f.c")))

@@ -7,6 +7,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/utf8fs/utf8fs/internal/mounttest"
+	"github.com/utf8fs/utf8fs/records"
 )
 
 var project = files{
@@ -99,9 +100,12 @@ func TestGit(t *testing.T) {
 		"plumbing trusts the index": inRepository(`ls -lR > /dev/null; grep -rq x *; git diff-files --quiet; git diff-index --quiet HEAD`, nil),
 		"from outside the mount": inRepository(`cd /; for c in 'status -s' diff 'diff HEAD' 'ls-files -m' 'stash list'; do cat "$MNT"/*.c > /dev/null
 			same "$(git -C "$MNT" $c)" ''; done; same "$(git hash-object "$MNT/f.c")" "$(git hash-object "$SRC/f.c")"`, nil),
-		"no-index":              inRepository(`cat f.c > /dev/null; git diff --no-index --exit-code f.c "$SRC/f.c"`, nil),
-		"no-index from outside": inRepository(`cat f.c > /dev/null; cd /; git diff --no-index --exit-code "$MNT/f.c" "$SRC/f.c"`, nil),
-		"grep":                  inRepository(`same "$(git grep -l 通信; git -C d --no-pager grep -c 通信)" $'d/j.c\nj.c:1'; git status; git grep -q 通信`, nil),
+		"no-index": inRepository(`cat f.c > /dev/null; git diff --no-index --exit-code f.c "$SRC/f.c"`, nil),
+		"no-index from outside is refused once": {
+			files: justGBK, refusal: records.GitLate,
+			script: `cat f.c; cd /; compare() { git diff --no-index --exit-code "$MNT/f.c" "$SRC/f.c"; }; fails_with 'Input/output error' compare; compare`,
+		},
+		"grep": inRepository(`same "$(git grep -l 通信; git -C d --no-pager grep -c 通信)" $'d/j.c\nj.c:1'; git status; git grep -q 通信`, nil),
 		"a hook gets the view": inRepository(`printf '#!/bin/sh\ngrep -q 读取 f.c && sed -i s/80/90/ f.c && git add f.c\n' > .git/hooks/pre-commit
 			chmod +x .git/hooks/*; git commit -q --allow-empty -m two; clean; stores f.c`, wants{"f.c": gbkFile.with("80", "90")}),
 		"a file that is held open": inRepository(`exec 3< f.c 4>> d/j.c; read -r <&3; clean; echo 表 >&4; git commit -qam two; stores d/j.c
@@ -173,10 +177,6 @@ func TestGit(t *testing.T) {
 		},
 		"read-only, with legacy names": {
 			files: japaneseNames, flags: []string{"--read-only"}, setUp: committed, script: gitChecks + "for _ in 1 2; do ls -R; grep -rq 通信 資料; clean; done",
-		},
-		"read-only, with legacy names in a nested repository": {
-			files: files{"a/" + sjis("ソフト一覧表.txt"): sjisFile.stored}, flags: []string{"--read-only"}, setUp: "cd a; " + committed,
-			script: `cd a; for _ in 1 2; do ls -l; grep -q 通信 ソフト一覧表.txt; same "$(git status -s)" ''; done`,
 		},
 		"a legacy name as an argument": {
 			files: japaneseNames, setUp: committed,

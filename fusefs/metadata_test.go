@@ -82,7 +82,7 @@ func TestPermissions(t *testing.T) {
 			},
 			"a file that can only be written": {
 				files: justGBK, setUp: "chmod 200 f.c",
-				script: `echo '// 新增' >> f.c || true; chmod 644 f.c; refused 'grep -q 新增 "$SRC/f.c"'`,
+				script: `fails_with denied "echo 新增 >> f.c"; chmod 644 f.c`, want: wants{"f.c": gbkFile}, refusal: "unreadable",
 			},
 			"a folder that cannot be listed": {files: files{"d/f.c": gbkFile.stored}, setUp: "chmod 311 d", script: "fails_with denied 'ls d'; sed -i s/80/90/ d/f.c; echo >> d/f.c", want: wants{"d/f.c": gbkFile.with("80", "90").plus(inGBK("\n"))}},
 			"a folder that is closed later":  {files: files{"d/f.c": gbkFile.stored}, script: "cat d/f.c; ls d; chmod 0 d; fails_with denied 'cat d/f.c'; fails_with denied 'ls d'; chmod 755 d"},

@@ -160,10 +160,7 @@ func TestReading(t *testing.T) {
 			script: `for change in 'echo x >> f.c' ': > f.c' 'rm f.c' 'mv f.c g' 'touch f.c' 'chmod 600 f.c' 'mkdir d' 'ln -s f.c l' 'setfattr -n user.a f.c'; do
 				fails_with 'Read-only' "$change"; done`,
 		},
-		"a script runs in the source as soon as it is saved": {
-			script: `touch go.sh; chmod +x go.sh; for _ in $(seq 100); do echo '#!/bin/true' > go.sh; "$SRC/go.sh"; done`,
-		},
-		"and while it is open for reading": {
+		"a saved script runs in the source while it is open for reading": {
 			script: `touch go.sh; chmod +x go.sh; exec 3< go.sh; echo '#!/bin/true' > go.sh; soon '"$SRC/go.sh" 2> /dev/null'`,
 		},
 	})

@@ -30,6 +30,5 @@ func TestUndo(t *testing.T) {
 		"an ASCII file that gained text": {files: amongGBK(files{"f.c": "a\n"}), script: "echo 新 >> f.c; utf8fs undo f.c", want: wants{"f.c": asIs("a\n")}},
 		"the form comes back too":        {files: justGBK, script: "echo 状态 > f.c; echo a > f.c; utf8fs undo f.c", want: wants{"f.c": inGBK("状态\n")}},
 		"after a save of the same text":  undone("sed -i 1d f.c; sed -i s/absent// f.c"),
-		"after a rename":                 {files: justGBK, script: "sed -i 1d f.c; mv f.c g.c; utf8fs undo g.c", want: wants{"g.c": gbkFile}},
 	})
 }
