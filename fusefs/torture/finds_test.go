@@ -126,11 +126,8 @@ func TestCloseAfterOneNameIsGone(t *testing.T) {
 	tree := mountedGBK(t)
 	f := hold(tree, "a.c", os.O_WRONLY|os.O_APPEND)
 	must(t, errors.Join(os.Link(tree.In("a.c"), tree.In("b.c")), os.Remove(tree.In("a.c"))))
-	for _, piece := range []string{"状态"[:4], "状态"[4:]} {
-		_, err := f.WriteString(piece)
-		must(t, errors.Join(err, flush(f)))
-	}
-	tree.Want("b.c", mounttest.Chinese+"状态", gbk(mounttest.Chinese+"状态"))
+	appendInHalves(t, f, "状态机")
+	tree.Want("b.c", mounttest.Chinese+"状态机", gbk(mounttest.Chinese+"状态机"))
 }
 
 // Nothing but the remembered form says how a short file is stored.

@@ -8,7 +8,7 @@ import (
 	"github.com/utf8fs/utf8fs/internal/mounttest"
 )
 
-// These finds of the model test need two writers at once.
+// These finds of the model test are about files that are held open for writing.
 
 // A writer goes on from what was the end of the file before another one added to it.
 func TestWriteAtFormerEnd(t *testing.T) {
@@ -31,4 +31,37 @@ func TestMoveKeepsTruncationOfTwoWriters(t *testing.T) {
 	_, err := first.WriteString("状态\n")
 	must(t, errors.Join(err, first.Close(), second.Close()))
 	tree.Want("b.c", "状态\n", gbk("状态\n"))
+}
+
+// moveAsideOneName leaves a file that was opened as a.c with only its other name, b.c.
+func moveAsideOneName(tree *mounttest.Tree) {
+	must(tree.T, os.Link(tree.In("a.c"), tree.In("b.c")))
+	must(tree.T, os.Rename(tree.In("a.c"), tree.In("a.c~")))
+	must(tree.T, os.Remove(tree.In("a.c~")))
+}
+
+func TestCloseAfterOneNameIsMovedAside(t *testing.T) {
+	tree := mountedGBK(t)
+	f := hold(tree, "a.c", os.O_WRONLY|os.O_APPEND)
+	moveAsideOneName(tree)
+	appendInHalves(t, f, "状态机")
+	tree.Want("b.c", mounttest.Chinese+"状态机", gbk(mounttest.Chinese+"状态机"))
+}
+
+func TestRuleAfterOneNameIsMovedAside(t *testing.T) {
+	tree := mounttest.Mounted(t, mounttest.Files{"a.c": "int a;\n"}, "--rule", "*.c=gbk")
+	f := hold(tree, "a.c", os.O_WRONLY|os.O_TRUNC)
+	moveAsideOneName(tree)
+	_, err := f.WriteString("状态机\n")
+	must(t, errors.Join(err, f.Close()))
+	tree.Want("b.c", "状态机\n", mounttest.Encode("gbk", "状态机\n"))
+}
+
+// appendInHalves closes a duplicate after each half, which may end inside a character.
+func appendInHalves(t *testing.T, f *os.File, text string) {
+	t.Helper()
+	for _, half := range []string{text[:len(text)/2], text[len(text)/2:]} {
+		_, err := f.WriteString(half)
+		must(t, errors.Join(err, flush(f)))
+	}
 }

@@ -40,7 +40,7 @@ func TestModel(t *testing.T) {
 // inode is the model of one file.
 type inode struct {
 	text string
-	// stored is what the source held when it was last compared.
+	// stored is what the source held before the saves that are under way.
 	stored string
 	// created and changedBehind are the steps at which that last happened, or 0.
 	created, changedBehind int
@@ -269,7 +269,9 @@ func (w *world) compareStored(file *inode) {
 			}
 			stored := w.Stored(name)
 			w.ok("stored "+name, w.check(stored, file.text, file.stored))
-			file.stored = stored
+			if !w.hasWriter(file) {
+				file.stored = stored
+			}
 		}
 	}
 }
