@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 )
@@ -27,8 +28,10 @@ type caller struct {
 type callers struct {
 	rawFor []string
 
-	mu       sync.Mutex
-	commands map[uint32]string // of the gits seen lately
+	mu sync.Mutex
+	// scanning holds the gits that have looked at the work tree since a moment ago.
+	scanning map[uint32]*caller
+	since    time.Time
 }
 
 func isGit(name string) bool { return name == "git" || strings.HasPrefix(name, "git-") }
@@ -36,25 +39,16 @@ func isGit(name string) bool { return name == "git" || strings.HasPrefix(name, "
 func isVersionControl(name string) bool { return isGit(name) || name == "svn" }
 
 // find looks at the process anew each time, as exec keeps its id.
-func (c *callers) find(pid uint32, trustLast bool) *caller {
+func (c *callers) find(pid uint32) *caller {
 	executable := executableOf(pid)
 	who := &caller{pid: pid, name: path.Base(executable)}
-	if !isGit(who.name) {
+	if isGit(who.name) {
+		who.command = gitCommand(argumentsOf(pid))
+		who.raw = who.command != "grep"
+	} else {
 		who.raw = who.name == "svn" || len(c.rawFor) > 0 &&
 			(slices.Contains(c.rawFor, who.name) || slices.Contains(c.rawFor, executable) || slices.Contains(c.rawFor, commandName(pid)))
-		return who
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	command, ok := c.commands[pid]
-	if !ok || !trustLast {
-		if c.commands == nil || len(c.commands) > 256 {
-			c.commands = map[uint32]string{}
-		}
-		command = gitCommand(argumentsOf(pid))
-		c.commands[pid] = command
-	}
-	who.command, who.raw = command, command != "grep"
 	return who
 }
 
@@ -92,7 +86,7 @@ func (c *caller) ignoresWorkTree() bool {
 
 // identify returns the caller. If it is version control, the kernel has stopped
 // answering for converted files by the time identify returns.
-func (m *mount) identify(pid uint32) *caller { return m.announce(m.callers.find(pid, false)) }
+func (m *mount) identify(pid uint32) *caller { return m.announce(m.callers.find(pid)) }
 
 // identifyOpener is identify for a request that makes a handle.
 func (m *mount) identifyOpener(in *fuse.InHeader) *caller {
@@ -101,8 +95,25 @@ func (m *mount) identifyOpener(in *fuse.InHeader) *caller {
 	return who
 }
 
-// identifyAgain is identify for the stat calls of a git that has opened its repository.
-func (m *mount) identifyAgain(pid uint32) *caller { return m.announce(m.callers.find(pid, true)) }
+// identifyAgain is identify for a stat. A git that is going through the work tree
+// does not become another program from one call to the next.
+func (m *mount) identifyAgain(pid uint32) *caller {
+	c := &m.callers
+	c.mu.Lock()
+	if time.Since(c.since) > 5*time.Millisecond {
+		c.scanning, c.since = map[uint32]*caller{}, time.Now()
+	}
+	who, scanning := c.scanning[pid], c.scanning
+	c.mu.Unlock()
+	if who == nil {
+		if who = m.identify(pid); who.command != "" {
+			c.mu.Lock()
+			scanning[pid] = who
+			c.mu.Unlock()
+		}
+	}
+	return who
+}
 
 func (m *mount) announce(who *caller) *caller {
 	if who.raw && isVersionControl(who.name) && !who.ignoresWorkTree() {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"log"
 	"os"
+	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -90,6 +91,9 @@ func Mount(sourcePath, dir string, o Options, echo func(records.Entry)) (*Server
 	if err != nil {
 		return nil, errors.Join(err, m.watcher.close(), src.Close())
 	}
+	// go-fuse keeps up to GOMAXPROCS+1 threads waiting for requests. With no processor to
+	// spare, the runtime would take theirs away and hand it back every few microseconds.
+	runtime.GOMAXPROCS(2*runtime.GOMAXPROCS(0) + 4)
 	s := &Server{m: m, done: make(chan struct{})}
 	go func() {
 		kernel.Serve()

@@ -42,9 +42,16 @@ func commandName(pid uint32) string {
 	return strings.TrimSuffix(string(name), "\n")
 }
 
+// argumentsOf returns the start of a command line. It is asked often, and os.ReadFile takes twice the calls.
 func argumentsOf(pid uint32) []string {
-	args, _ := os.ReadFile(procPath(pid, "cmdline"))
-	return strings.Split(strings.TrimSuffix(string(args), "\x00"), "\x00")
+	fd, err := unix.Open(procPath(pid, "cmdline"), unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil
+	}
+	var args [8192]byte
+	n, _ := unix.Read(fd, args[:])
+	_ = unix.Close(fd)
+	return strings.Split(string(args[:max(n, 0)]), "\x00")
 }
 
 func parsePID(text string) uint32 {

@@ -1,8 +1,8 @@
 package fusefs
 
 import (
-	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/utf8fs/utf8fs/fusefs/source"
@@ -52,7 +52,7 @@ func (m *mount) pathVia(l link, name func(link) string) (string, error) {
 		parts = append(parts, name(dir.links[0]))
 	}
 	slices.Reverse(parts)
-	return path.Join(parts...), nil
+	return strings.TrimSuffix(strings.Join(parts, "/"), "/."), nil
 }
 
 func storedName(l link) string { return l.stored }

@@ -21,7 +21,7 @@ setpriv     test,bench      util-linux
 svn         test            subversion
 vim         test            vim
 xmllint     test            libxml2-utils
-bindfs      bench           bindfs
+bindfs      test,bench      bindfs
 convmvfs    bench           fuse-convmvfs
 rg          bench           ripgrep
 '
