@@ -4,6 +4,9 @@ import (
 	"errors"
 	"os"
 	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/utf8fs/utf8fs/internal/mounttest"
 )
@@ -64,4 +67,22 @@ func appendInHalves(t *testing.T, f *os.File, text string) {
 		_, err := f.WriteString(half)
 		must(t, errors.Join(err, flush(f)))
 	}
+}
+
+// After a write through a mapping, any handle's close stores the text, but is not its last.
+func TestBystanderClosesInMidCharacter(t *testing.T) {
+	tree := mountedGBK(t)
+	writer, bystander := hold(tree, "a.c", os.O_RDWR), hold(tree, "a.c", os.O_WRONLY)
+	pages, err := unix.Mmap(int(writer.Fd()), 0, len(mounttest.Chinese), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+	must(t, err)
+	copy(pages, "##")
+	must(t, unix.Munmap(pages))
+	end := int64(len(mounttest.Chinese))
+	_, err = writer.WriteAt([]byte("状"[:1]), end)
+	must(t, errors.Join(err, bystander.Close()))
+	time.Sleep(50 * time.Millisecond) // nothing shows when the kernel has released it
+	_, err = writer.WriteAt([]byte("状"[1:]), end+1)
+	must(t, errors.Join(err, writer.Close()))
+	want := "##" + mounttest.Chinese[2:] + "状"
+	tree.Want("a.c", want, gbk(want))
 }
