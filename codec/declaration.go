@@ -97,55 +97,18 @@ func (f Form) declares() bool {
 	return f.Syntax != NoSyntax && f.Encoding != UTF8 && f.Encoding != ASCII
 }
 
+// trueLabels returns the labels in a decoded file that name its encoding.
+func (f Form) trueLabels(decoded []byte) []label {
+	return slices.DeleteFunc(f.Syntax.labels(decoded, HeadSize), func(l label) bool { return !l.names(decoded, f.Encoding) })
+}
+
 // conceal makes the true declarations in a file's decoded head read utf-8.
 func (f Form) conceal(head []byte) []byte {
 	var edits replacements
-	for _, l := range f.Syntax.labels(head, HeadSize) {
-		if l.names(head, f.Encoding) {
-			edits = append(edits, replacement{l.span, viewLabel})
-		}
+	for _, l := range f.trueLabels(head) {
+		edits = append(edits, replacement{l.span, viewLabel})
 	}
 	return edits.apply(head)
-}
-
-// reveal is the inverse of conceal. It returns the edits that turn the utf-8
-// declarations in text into those of old, the decoded file, or else into true
-// ones. They follow the edits made already.
-func (f Form) reveal(old, text []byte, made replacements) replacements {
-	// Labels change length, so one that is in the stored head may lie past it in text.
-	const reach = 2 * HeadSize
-	text = text[:min(len(text), reach)]
-	if f.EOL == CR {
-		// A written CR will end a line. Keeping each CRLF keeps the offsets.
-		text = []byte(strings.NewReplacer("\r\n", "\r\n", "\r", "\n").Replace(string(text)))
-	}
-	before, labels := f.Syntax.labels(old, HeadSize), f.Syntax.labels(text, reach)
-	var edits replacements
-	for _, l := range labels {
-		stored := f.Syntax.spell(f.Encoding)
-		if i := slices.IndexFunc(before, func(b label) bool { return b.syntax == l.syntax }); i >= 0 {
-			b := before[i]
-			before = slices.Delete(before, i, i+1)
-			if b.encoding(old) == UTF8 {
-				continue // it was false already
-			}
-			if b.names(old, f.Encoding) {
-				stored = string(b.of(old))
-			}
-		}
-		if l.encoding(text) == UTF8 {
-			edits = append(edits, replacement{l.span, stored})
-		}
-	}
-	if len(edits) == 0 {
-		return nil
-	}
-	// A label that would not be concealed again must be stored as it is written.
-	head := slices.Concat(made, edits).apply(text)
-	if inHead := len(f.Syntax.labels(head, HeadSize)); inHead < len(labels) {
-		edits = slices.DeleteFunc(edits, func(r replacement) bool { return r.lo >= labels[inHead].lo })
-	}
-	return edits
 }
 
 // A replacement puts other text in the place of a span.
@@ -156,6 +119,15 @@ type replacement struct {
 
 // replacements are in order and do not overlap.
 type replacements []replacement
+
+// and returns rs and r, unless r's place is taken.
+func (rs replacements) and(r replacement) replacements {
+	i, taken := slices.BinarySearchFunc(rs, r.lo, func(r replacement, lo int) int { return r.lo - lo })
+	if taken {
+		return rs
+	}
+	return slices.Insert(slices.Clip(rs), i, r)
+}
 
 // apply returns text itself if there is nothing to replace.
 func (rs replacements) apply(text []byte) []byte {

@@ -128,7 +128,8 @@ func (e *Editor) storable(text []byte) int {
 // Splice returns the stored bytes for text, which replaces the whole view. Text
 // that is unchanged or only moved keeps its bytes. The result has been decoded
 // and found to give text, apart from the form's own line endings, BOM and
-// declaration; otherwise Splice returns an [*Error].
+// declaration; otherwise Splice returns an [*Error]. An unedited label keeps its
+// stored spelling even where it no longer declares, and then reads back so.
 //
 // If text is the view, the result is the slice that was given to [Form.Edit].
 func (e *Editor) Splice(text []byte) ([]byte, error) {
@@ -138,7 +139,7 @@ func (e *Editor) Splice(text []byte) ([]byte, error) {
 		edits = append(edits, replacement{span: span{0, len(byteOrderMark)}})
 	}
 	if f.declares() {
-		edits = append(edits, f.reveal(old, text, edits)...)
+		edits = e.reveal(text, edits)
 	}
 	literal := edits.apply(text)
 	if bytes.Equal(literal, old) {

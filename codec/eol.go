@@ -61,11 +61,24 @@ func (n Endings) EOL() EOL {
 	return LF
 }
 
+func (e *Encoding) appendEnding(dst []byte, ending EOL) []byte {
+	if ending != LF {
+		dst = e.appendASCII(dst, '\r')
+	}
+	if ending != CR {
+		dst = e.appendASCII(dst, '\n')
+	}
+	return dst
+}
+
 // cutUnit removes the ASCII character c from the end of p, which starts at a
 // code unit.
 func (e *Encoding) cutUnit(p []byte, c rune) (rest []byte, found bool) {
 	last := len(p) - e.unit
-	if last < 0 || last%e.unit != 0 {
+	if e.unit == 1 && last >= 0 && rune(p[last]) == c {
+		return p[:last], true
+	}
+	if e.unit == 1 || last < 0 || last%e.unit != 0 {
 		return p, false
 	}
 	if r, _ := e.DecodeRune(p[last:]); r != c {
@@ -93,6 +106,9 @@ func (f Form) cutEnding(p []byte) (rest []byte, ending EOL) {
 // CR and LF are part of other characters only in UTF-16 and UTF-32.
 func (f Form) lineLen(p []byte) int {
 	unit := f.Encoding.unit
+	if unit == 1 && f.EOL != CR {
+		return firstLineLen(p)
+	}
 	for i := 0; ; {
 		var n int
 		if f.EOL == CR {
@@ -107,4 +123,12 @@ func (f Form) lineLen(p []byte) int {
 			return i
 		}
 	}
+}
+
+// firstLineLen is lineLen for a view.
+func firstLineLen(text []byte) int {
+	if n := bytes.IndexByte(text, '\n'); n >= 0 {
+		return n + 1
+	}
+	return len(text)
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 	"unicode/utf8"
 )
@@ -94,7 +95,11 @@ func essence(f Form, text []byte) []byte {
 	for _, l := range f.Syntax.labels(text, HeadSize) {
 		edits = append(edits, replacement{span: l.span})
 	}
-	return edits.apply(text)
+	text = edits.apply(text)
+	if f.declares() { // a label that no longer declares reads back as stored
+		text = bytes.ReplaceAll(text, []byte(strings.ToUpper(f.Encoding.name)), []byte(viewLabel))
+	}
+	return text
 }
 
 // checkSaving asserts that text reads back or is refused, and reports which.
