@@ -76,6 +76,9 @@ func (e *Encoding) encodeChar(text []byte) (c code, size, n int) {
 }
 
 func (e *Encoding) appendASCII(dst []byte, r rune) []byte {
+	if e.unit == 1 {
+		return append(dst, byte(r))
+	}
 	c, size := e.scheme().encodeRune(r)
 	return appendCode(dst, c, size)
 }

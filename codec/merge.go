@@ -129,12 +129,7 @@ func (m *merge) write(out []byte, ending EOL) ([]byte, int) {
 				out = m.Encoding.appendASCII(out, '\r')
 			}
 		}
-		if ending != LF {
-			out = m.Encoding.appendASCII(out, '\r')
-		}
-		if ending != CR {
-			out = m.Encoding.appendASCII(out, '\n')
-		}
+		out = m.Encoding.appendEnding(out, ending)
 	}
 	return out, len(m.new.text)
 }

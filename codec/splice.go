@@ -10,6 +10,8 @@ const (
 	longLine = 4096
 	// cutMargin keeps such a cut clear of any character that the change touches.
 	cutMargin = 32
+	// Past largeChange, comparing every character costs too much time and memory.
+	largeChange = 1 << 20
 )
 
 // A span is a range of offsets.
@@ -39,12 +41,23 @@ func (e *Editor) splice(text []byte) ([]byte, int) {
 	if f.regular(out[len(out):], stored, old, ending) {
 		out, n = f.encodeLines(out, changed, ending)
 	} else if n = e.storable(changed); n == len(changed) {
-		out, n = newMerge(f, stored, old, changed).write(out, ending)
+		out, n = f.merge(out, stored, old, changed, ending)
 	}
 	if n < len(changed) {
 		return nil, c.text.lo + n
 	}
 	return append(out, e.body[c.stored.hi:]...), len(text)
+}
+
+// merge appends the bytes for text, keeping what it can of stored, whose view is
+// old. It returns how much of text it could encode.
+func (f Form) merge(out, stored, old, text []byte, ending EOL) ([]byte, int) {
+	if len(old) > largeChange {
+		if merged, ok := f.mergeInStep(out, stored, old, text, ending); ok {
+			return merged, len(text)
+		}
+	}
+	return newMerge(f, stored, old, text).write(out, ending)
 }
 
 // regular reports whether stored is just what encoding its view gives. Then
