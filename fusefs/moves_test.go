@@ -58,8 +58,8 @@ func TestMoves(t *testing.T) {
 			files: two, script: "echo '// 旧' > t; sed -i s/旧/新/ t; sed -i.bak s/新/新增/ t; mv t f.c", want: wants{"f.c": gbkLine},
 		},
 		"a temp file with CRLF and a BOM": {files: two, script: `printf '\ufeff// 新增\r\n' > t; mv t f.c`, want: wants{"f.c": gbkLine}},
-		"an edited copy takes the form of a free name": {
-			files: two, script: "cp f.c t; sed -i s/80/90/ t; mv t g.md", want: wants{"g.md": asIs(gbkFile.with("80", "90").view)},
+		"an edited copy keeps its form at a free name": {
+			files: two, script: "cp f.c t; sed -i s/80/90/ t; mv t g.md", want: wants{"g.md": gbkFile.with("80", "90")},
 		},
 		"a copy that is added to, to a free name": {files: two, script: "cp f.c g.c; echo '// 新增' >> g.c; mv g.c h.c", want: wants{"h.c": gbkFile.plus(gbkLine)}},
 	})
