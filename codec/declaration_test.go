@@ -18,6 +18,8 @@ func TestSyntaxOf(t *testing.T) {
 		{"a.vcproj", "\uFEFF<?xml version", XML},
 		{"a.manifest", "\xFF\xFE<\x00?\x00x\x00m\x00l\x00", XML},
 		{"a.manifest", "\x00<\x00?\x00x\x00m\x00l", XML},
+		{"a.vcproj", "x\n<?xml version", strayXML},
+		{"tool", "\n#!/usr/bin/python\n", Python},
 		{"a.c", "// coding: gbk", NoSyntax},
 	} {
 		if got := SyntaxOf(c.name, []byte(c.head)); got != c.want {

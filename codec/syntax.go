@@ -25,6 +25,9 @@ const (
 	Ruby
 	// CSS has a leading @charset.
 	CSS
+
+	// strayXML has a prolog out of place, which an edit may put back.
+	strayXML
 )
 
 // HeadSize is the number of leading bytes in which declarations are looked for.
@@ -44,15 +47,19 @@ func SyntaxOf(name string, head []byte) Syntax {
 	case ".css":
 		return CSS
 	}
-	const longestShebang = 256
-	first, _, _ := bytes.Cut(asciiCompatible(head[:min(len(head), longestShebang)]), newline)
-	switch script := bytes.HasPrefix(first, []byte("#!")); {
-	case bytes.HasPrefix(first, []byte("<?xml")):
+	head = asciiCompatible(head[:min(len(head), HeadSize)])
+	// A #! line counts anywhere, since an edit may have pushed it down.
+	_, script, _ := bytes.Cut(head, []byte("#!"))
+	script = script[:firstLineLen(script)]
+	switch prolog := bytes.Index(head, []byte("<?xml")); {
+	case prolog == 0:
 		return XML
-	case script && (bytes.Contains(first, []byte("python")) || bytes.Contains(first, []byte("pypy"))):
+	case bytes.Contains(script, []byte("python")) || bytes.Contains(script, []byte("pypy")):
 		return Python
-	case script && bytes.Contains(first, []byte("ruby")):
+	case bytes.Contains(script, []byte("ruby")):
 		return Ruby
+	case prolog > 0:
+		return strayXML
 	}
 	return NoSyntax
 }
@@ -100,7 +107,7 @@ func (s Syntax) labels(text []byte, limit int) []label {
 	}
 	// The spans are kept short because the patterns' cost follows their length.
 	switch rest := text[start:]; s {
-	case XML, HTML:
+	case XML, HTML, strayXML:
 		if end := bytes.IndexByte(rest, '>'); end > 0 && rest[end-1] == '?' {
 			find(XML, span{start, start + end})
 		}
