@@ -25,7 +25,7 @@ type handle struct {
 	// applying is set while git apply writes over a legacy file.
 	applying *applyGuard
 
-	// names are those that the file had when it was opened for writing.
+	// names are those that the file had when it was opened for writing, or has lost since.
 	names []string
 	// behind is the file's count of outside changes when it was opened.
 	behind uint64

@@ -52,7 +52,7 @@ func (m *mount) remove(in *fuse.InHeader, name string, remove func(*source.Place
 	if !f.isRegular() && (parent.raw || name != l.view) {
 		f.lost = true // for those who come by its other name
 	}
-	m.unnamed(f)
+	m.unnamed(f, l)
 	m.tellOtherName(parent, l, name)
 	return nil
 }

@@ -108,7 +108,7 @@ func (m *mount) rename(f, old *file, from, to link, flags uint32, who *caller) e
 	if old != nil && exchange {
 		m.moved(old, there.Path, here.Path)
 	} else if old != nil {
-		m.unnamed(old)
+		m.unnamed(old, to)
 	}
 	return nil
 }
@@ -159,8 +159,15 @@ func (m *mount) outlive(f *file, l link) {
 }
 
 // unnamed takes in that a file has lost one of its names through the mount.
-func (m *mount) unnamed(f *file) {
-	if _, named := m.linkOf(f); named || f.data != nil {
+func (m *mount) unnamed(f *file, lost link) {
+	for _, h := range f.view.handles {
+		h.names = append(h.names, lost.view, lost.stored)
+	}
+	path, named := m.pathOf(f)
+	if named && f.stage != nil {
+		f.stage.path = path
+	}
+	if named || f.data != nil {
 		m.reobserve(f)
 	}
 	m.withdraw(f)

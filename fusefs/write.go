@@ -218,7 +218,7 @@ func (m *mount) flush(h *handle, pid uint32, isLast func() bool) error {
 	default:
 		cut, broken := st.unfinished()
 		if cut || broken || st.size() == 0 {
-			if len(st.writers) == 1 && isLast() {
+			if len(st.writers) == 1 && st.has(h) && isLast() {
 				return m.commitOrRefuse(h, pid, commit{last: true})
 			}
 			if broken || st.size() == 0 {

@@ -40,7 +40,7 @@ type journal struct {
 
 	mu    sync.Mutex
 	idle  []*os.File
-	locks *os.File
+	locks *Handle
 }
 
 func newJournal(stateDir string) *journal {
@@ -133,25 +133,38 @@ func discard(slot *os.File) error {
 	return errors.Join(err, slot.Close())
 }
 
+// lockFile returns a share of the file that holds the locks.
+func (j *journal) lockFile() (*Handle, error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.locks == nil {
+		dir := filepath.Dir(j.dir)
+		err := os.MkdirAll(dir, 0o700)
+		if err == nil {
+			j.locks, err = openAt(unix.AT_FDCWD, filepath.Join(dir, "lock"), unix.O_RDWR|unix.O_CREAT, 0o600)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return j.locks.Share(), nil
+}
+
 // lock keeps other utf8fs processes from storing the same file. It locks one
 // byte of a file of ours, so it never meets the locks of the user's programs.
 func (j *journal) lock(id records.ID) (unlock func(), err error) {
-	j.mu.Lock()
-	if j.locks == nil {
-		j.locks, err = records.OpenPrivate(filepath.Join(filepath.Dir(j.dir), "lock"), os.O_RDWR|os.O_CREATE)
-	}
-	locks := j.locks
-	j.mu.Unlock()
+	locks, err := j.lockFile()
 	if err != nil {
 		return nil, fmt.Errorf("cannot write to the state folder: %w", err)
 	}
 	span := unix.Flock_t{Type: unix.F_WRLCK, Start: int64((id.Ino ^ id.Dev<<40) % (1 << 62)), Len: 1}
-	if _, err := again(func() (struct{}, error) { return struct{}{}, unix.FcntlFlock(locks.Fd(), waitLock, &span) }); err != nil {
-		return nil, fmt.Errorf("cannot lock %s: %w", locks.Name(), err)
+	if _, err := again(func() (struct{}, error) { return struct{}{}, unix.FcntlFlock(uintptr(locks.fd), waitLock, &span) }); err != nil {
+		return nil, fmt.Errorf("cannot lock in the state folder: %w", errors.Join(err, locks.Close()))
 	}
 	return func() {
 		span.Type = unix.F_UNLCK
-		_ = unix.FcntlFlock(locks.Fd(), setLock, &span)
+		_ = locks.Lock(&span)
+		_ = locks.Close()
 	}, nil
 }
 
