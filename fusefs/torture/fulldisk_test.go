@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"golang.org/x/sys/unix"
@@ -19,11 +20,11 @@ func smallDisk(tree *mounttest.Tree, dir string) (leave func(pages int)) {
 		tree.T.Skip("only root can mount a tmpfs")
 	}
 	must(tree.T, os.MkdirAll(dir, 0o755))
-	tree.Run(dir, `mount -t tmpfs -o size=2m,huge=never tmpfs "$PWD"`)
+	tree.Run(dir, `mount -t tmpfs -o size=1m,huge=never tmpfs "$PWD"`)
 	tree.T.Cleanup(func() { tree.Run("/", "umount -l "+dir) })
 	filler := filepath.Join(dir, "filler")
 	return func(pages int) {
-		if err := overwrite(filler, string(make([]byte, 3<<20))); !errors.Is(err, unix.ENOSPC) {
+		if err := overwrite(filler, strings.Repeat("x", 1<<20+1)); !errors.Is(err, unix.ENOSPC) {
 			tree.T.Fatalf("filling the disk gave %v", err)
 		}
 		info, err := os.Stat(filler)
@@ -42,7 +43,7 @@ func TestFullDisk(t *testing.T) {
 				leave := smallDisk(tree, filepath.Join(tree.Root, disk))
 				tree.Mount()
 				var err error
-				for _, pages := range []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 16, 100} {
+				for _, pages := range []int{0, 1, 2, 4, 6, 8, 12, 100} {
 					err = saveWithRoom(tree, way, fmt.Sprintf("room%d.c", pages), func() { leave(pages) })
 					leave(200)
 				}

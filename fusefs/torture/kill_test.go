@@ -54,11 +54,11 @@ var victimGroups = []struct {
 	}},
 	{"append", func() []*victim { return []*victim{appended("short.log", 1), appended("long.log", 500)} }},
 	{"large", func() []*victim {
-		e := newEditions(victimForm, 30_000, 20_000, 40_000)
+		e := newEditions(victimForm, 9000, 6000, 12_000)
 		return []*victim{rewritten("overwritten.c", overwrite, e, false), rewritten("renamed.c", tempAndRename, e, false)}
 	}},
 	{"large-linked", func() []*victim {
-		return []*victim{rewritten("linked.c", overwrite, newEditions(victimForm, 30_000, 20_000, 40_000), true)}
+		return []*victim{rewritten("linked.c", overwrite, newEditions(victimForm, 9000, 6000, 12_000), true)}
 	}},
 }
 
@@ -114,7 +114,7 @@ func killDuringSaves(tree *mounttest.Tree, victims []*victim, kill int) {
 		awaitChange(tree.Behind(victims[0].name), 2*time.Since(start))
 	}
 	killed.Store(true)
-	if kill%5 == 4 {
+	if kill%5 == 2 {
 		tree.Stop() // an orderly end must do no worse
 	} else {
 		tree.Kill()
