@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
@@ -122,12 +123,15 @@ func (s *Source) Close() error { return errors.Join(s.Tree.Close(), s.CloseState
 // CloseState releases only the state, while others may still be reading the tree.
 func (s *Source) CloseState() error { return errors.Join(s.journal.close(), s.State.Close()) }
 
-// measureTries bounds the attempts to read a file that keeps changing.
-const measureTries = 5
+// A file that keeps changing is read again until both of these have run out.
+const (
+	measureTries = 3
+	measureTime  = time.Second
+)
 
 // Measure returns the state and the record of an open file.
 func (s *Source) Measure(path string, file File) (info Info, r *records.Record, err error) {
-	for range measureTries {
+	for tries, start := 0, time.Now(); tries < measureTries || time.Since(start) < measureTime; tries++ {
 		if info, err = file.Stat(); err != nil {
 			break
 		}
