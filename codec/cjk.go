@@ -2,6 +2,8 @@ package codec
 
 import (
 	"iter"
+	"slices"
+	"sync"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
@@ -57,17 +59,35 @@ func (p *probe) decode(c ...byte) rune {
 	return r
 }
 
-func derive(from encoding.Encoding, t trails) *multiByte {
-	m, p := new(multiByte), probe{decoder: from.NewDecoder()}
-	for b := 0x80; b <= 0xFF; b++ {
-		m.singles[b] = p.decode(byte(b))
-	}
-	for c := range t.codes(0x8100, 0xFEFF) {
-		if m.singles[c>>8] == 0 {
-			m.pairs[codeSlot(c)] = p.decode(byte(c>>8), byte(c))
+// newMultiByte returns a scheme that has only ASCII.
+func newMultiByte() *multiByte {
+	m := &multiByte{pairs: new([1 << 15]rune)}
+	for b := range m.singles {
+		if m.singles[b] = rune(b); b >= utf8.RuneSelf {
+			m.singles[b] = Escape(byte(b))
 		}
 	}
 	return m
+}
+
+func derive(from encoding.Encoding, t trails) *multiByte {
+	m, p := newMultiByte(), probe{decoder: from.NewDecoder()}
+	for lead := code(0x80); lead <= 0xFF; lead++ {
+		if r := p.decode(byte(lead)); r != 0 {
+			m.singles[lead] = r
+			continue
+		}
+		for c := range t.codes(lead<<8, lead<<8|0xFF) {
+			m.pairs[codeSlot(c)] = p.decode(byte(lead), byte(c))
+		}
+	}
+	return m
+}
+
+// clone copies an unfinished scheme.
+func (m multiByte) clone() *multiByte {
+	m.pairs = new(*m.pairs)
+	return &m
 }
 
 // userArea numbers an area's codes from r, and gives those that are free their
@@ -88,13 +108,13 @@ func (m *multiByte) clear(area iter.Seq[code]) {
 }
 
 // prefer makes an area's codes win over later duplicates.
-func (m *multiByte) prefer(area iter.Seq[code]) {
-	for c := range area {
-		if r := m.pairs[codeSlot(c)]; r != 0 {
-			m.offer(r, c)
-		}
-	}
-}
+func (m *multiByte) prefer(area iter.Seq[code]) { m.preferred = append(m.preferred, area) }
+
+// Each of these is the start of two encodings.
+var (
+	baseGBK  = sync.OnceValue(deriveGBK)
+	baseBig5 = sync.OnceValue(func() *multiByte { return derive(traditionalchinese.Big5, big5Trails) })
+)
 
 func deriveGBK() *multiByte {
 	m := derive(simplifiedchinese.GBK, gbkTrails)
@@ -117,7 +137,7 @@ func deriveGBK() *multiByte {
 	return m
 }
 
-func buildGBK() scheme { return deriveGBK().finish() }
+func buildGBK() scheme { return baseGBK().clone() }
 
 func buildShiftJIS() scheme {
 	m := derive(japanese.ShiftJIS, sjisTrails)
@@ -125,14 +145,14 @@ func buildShiftJIS() scheme {
 	// Rows ED and EE are NEC's copy of the IBM rows, which Windows never writes.
 	m.prefer(sjisTrails.codes(0x8140, 0xEAFC))
 	m.prefer(sjisTrails.codes(0xFA40, 0xFCFC))
-	return m.finish()
+	return m
 }
 
 func buildEUCKR() scheme {
 	m := derive(korean.EUCKR, gbkTrails)
 	m.userArea(eucTrails.codes(0xC9A1, 0xC9FE), 0xE000)
 	m.userArea(eucTrails.codes(0xFEA1, 0xFEFE), 0xE05E)
-	return m.finish()
+	return &spaced{multiByte: m}
 }
 
 // big5UserAreas are user-defined in code page 950. HKSCS fills most of them.
@@ -147,28 +167,45 @@ var big5UserAreas = []struct {
 }
 
 func buildBig5() scheme {
-	m := derive(traditionalchinese.Big5, big5Trails)
+	m := baseBig5().clone()
 	for _, area := range big5UserAreas {
 		m.clear(big5Trails.codes(area.first, area.last))
 	}
 	m.clear(big5Trails.codes(0xA3C0, 0xA3E0)) // control pictures
 	m.pairs[codeSlot(0xF9FE)] = '▓'
-	return m.withBig5Rules().finish()
+	return m.withBig5Rules()
 }
 
+// hkscs adds the composed codes to its pairs.
+type hkscs struct{ *multiByte }
+
 func buildBig5HKSCS() scheme {
-	m := derive(traditionalchinese.Big5, big5Trails).withBig5Rules()
+	m := baseBig5().clone().withBig5Rules()
 	for _, c := range composedCodes {
 		m.pairs[codeSlot(c.code)] = 0
 	}
-	m.finish()
-	// These codes, and the letters that may begin them, stay off the fast paths.
-	for _, c := range composedCodes {
-		m.pairs[codeSlot(c.code)] = c.letter
-		m.long[c.letter], _ = m.encodeRune(c.letter)
-		m.short[c.letter] = 0
+	return hkscs{m}
+}
+
+func (h hkscs) decodeRune(p []byte) (rune, int) {
+	r, size := h.multiByte.decodeRune(p)
+	if size == 1 && len(p) > 1 {
+		for _, c := range composedCodes {
+			if c.code == codeOf(p[:2]) {
+				return c.letter, 2
+			}
+		}
 	}
-	return m
+	return r, size
+}
+
+func (h hkscs) finish() {
+	h.multiByte.finish()
+	// The letters that may begin a composed code stay off the fast paths.
+	for _, c := range composedCodes {
+		h.long[c.letter], _ = h.encodeRune(c.letter)
+		h.short[c.letter] = 0
+	}
 }
 
 func (m *multiByte) withBig5Rules() *multiByte {
@@ -176,9 +213,7 @@ func (m *multiByte) withBig5Rules() *multiByte {
 		m.userArea(big5Trails.codes(area.first, area.last), area.r)
 	}
 	// For six characters Windows writes the later of two codes.
-	for _, c := range []code{0xA451, 0xA4CA, 0xF9E9, 0xF9EA, 0xF9EB, 0xF9F9} {
-		m.offer(m.pairs[codeSlot(c)], c)
-	}
+	m.prefer(slices.Values([]code{0xA451, 0xA4CA, 0xF9E9, 0xF9EA, 0xF9EB, 0xF9F9}))
 	// HKSCS repeats everyday characters at codes that other readers lack.
 	m.prefer(big5Trails.codes(0xA140, 0xC67E))
 	m.prefer(big5Trails.codes(0xC940, 0xF9FE))

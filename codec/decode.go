@@ -125,6 +125,11 @@ func (d *decoder) skip(src []byte, n int) (stored, view int) {
 
 func (e *Encoding) decode(out *sink, src []byte, limit int, crlf bool) int {
 	s, i := e.scheme(), 0
+	if long, ok := s.(skimmer); ok && out.counting && limit >= blockSize/2 {
+		var size int
+		size, i = long.sizeLines(src[:limit], crlf)
+		out.size += size
+	}
 	for i < limit {
 		var made, used int
 		if out.counting {

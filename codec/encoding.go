@@ -13,6 +13,7 @@ type Encoding struct {
 	aliases []string
 	unit    int
 	scheme  func() scheme
+	reader  func() runeDecoder // the scheme, perhaps not yet finished
 }
 
 // A scheme is the stateless part of an encoding.
@@ -22,7 +23,7 @@ type Encoding struct {
 // rare codes and the ends of buffers are handled once, by the caller. They may
 // overwrite dst beyond the length that they report.
 type scheme interface {
-	decodeRune(p []byte) (r rune, size int)
+	runeDecoder
 	encodeRune(r rune) (c code, size int) // size is 0 if there is no code
 
 	// With crlf set, a stored CRLF stands for LF.
@@ -30,6 +31,14 @@ type scheme interface {
 	sizeRun(src []byte, crlf bool) (size, nSrc int)
 	encodeRun(dst, text []byte, crlf bool) (nDst, nText int)
 }
+
+type runeDecoder interface {
+	decodeRune(p []byte) (r rune, size int)
+}
+
+// A finisher is a scheme that at first has only the tables for decodeRune, since
+// detection asks no more of most encodings.
+type finisher interface{ finish() }
 
 // A code is the stored bytes of one character, read as a big-endian number.
 type code uint32
@@ -55,7 +64,15 @@ func appendCode(dst []byte, c code, size int) []byte {
 var all []*Encoding
 
 func define(name string, unit int, build func() scheme, aliases ...string) *Encoding {
-	e := &Encoding{name: name, aliases: aliases, unit: unit, scheme: sync.OnceValue(build)}
+	build = sync.OnceValue(build)
+	e := &Encoding{name: name, aliases: aliases, unit: unit}
+	e.reader = sync.OnceValue(func() runeDecoder { return build() })
+	e.scheme = sync.OnceValue(func() scheme {
+		if s, ok := build().(finisher); ok {
+			s.finish()
+		}
+		return build()
+	})
 	all = append(all, e)
 	return e
 }
@@ -100,7 +117,7 @@ func (e *Encoding) DecodeRune(p []byte) (r rune, size int) {
 	case p[0] < utf8.RuneSelf && e.unit == 1:
 		return rune(p[0]), 1
 	}
-	return e.scheme().decodeRune(p)
+	return e.reader().decodeRune(p)
 }
 
 // Decode returns p as UTF-8, with its BOM and line endings as they are.

@@ -1,6 +1,8 @@
 package codec
 
 import (
+	"slices"
+	"sync"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -16,20 +18,23 @@ type eucJP struct {
 const eucJPTripleLead = 0x8F
 
 func buildEUCJP() scheme {
-	m, triples := derive(japanese.EUCJP, eucTrails), new(multiByte)
+	m, triples := derive(japanese.EUCJP, eucTrails), newMultiByte()
 	p := probe{decoder: japanese.EUCJP.NewDecoder()}
 	for c := range eucTrails.codes(0xA1A1, 0xFEFE) {
 		triples.pairs[codeSlot(c)] = p.decode(eucJPTripleLead, byte(c>>8), byte(c))
 	}
 	m.userArea(eucTrails.codes(0xF5A1, 0xFEFE), 0xE000)
 	triples.userArea(eucTrails.codes(0xF5A1, 0xFEFE), 0xE3AC)
-	m.finish()
-	for i, r := range &triples.pairs {
+	return eucJP{m, triples}
+}
+
+func (e eucJP) finish() {
+	e.multiByte.finish()
+	for i, r := range e.triples.pairs {
 		if r != 0 {
-			m.offer(r, code(eucJPTripleLead<<16|0x8000|i))
+			e.offer(r, code(eucJPTripleLead<<16|0x8000|i))
 		}
 	}
-	return eucJP{m, triples}
 }
 
 func (e eucJP) decodeRune(p []byte) (rune, int) {
@@ -45,31 +50,44 @@ func (e eucJP) decodeRune(p []byte) (rune, int) {
 // that has no shorter code.
 type gb18030 struct {
 	*multiByte
-	bmp     []uint16 // by number
-	numbers *[1 << 16]uint16
+	numbering func() *numbering
+}
+
+// A numbering is that of the four-byte codes in the BMP.
+type numbering struct {
+	runes   []uint16 // by number
+	numbers [1 << 16]uint16
 }
 
 // gb18030Astral is the number of U+10000.
 const gb18030Astral = 189000
 
 func buildGB18030() scheme {
-	g := gb18030{multiByte: deriveGBK(), numbers: new([1 << 16]uint16)}
-	g.offer('€', 0xA2E3) // 80 is Windows' addition to GBK
-	g.finish()
+	m := baseGBK().clone()
+	m.prefer(slices.Values([]code{0xA2E3})) // the euro, for which 80 is Windows' addition to GBK
+	return gb18030{m, sync.OnceValue(func() *numbering { return numberAllBut(m.pairs[:]) })}
+}
+
+func numberAllBut(coded []rune) *numbering {
+	var skip [1 << 16]bool
+	for _, r := range coded {
+		skip[uint16(r)] = true
+	}
+	n := new(numbering)
 	for r := rune(utf8.RuneSelf); r <= 0xFFFF; r++ {
-		if g.short[r] == 0 && !utf16.IsSurrogate(r) {
-			g.numbers[r] = uint16(len(g.bmp))
-			g.bmp = append(g.bmp, uint16(r))
+		if !skip[r] && !utf16.IsSurrogate(r) {
+			n.numbers[r] = uint16(len(n.runes))
+			n.runes = append(n.runes, uint16(r))
 		}
 	}
-	return g
+	return n
 }
 
 func (g gb18030) decodeRune(p []byte) (rune, int) {
 	if len(p) >= 4 && p[0]-0x81 < 126 && p[1]-'0' < 10 && p[2]-0x81 < 126 && p[3]-'0' < 10 {
 		n := ((int(p[0]-0x81)*10+int(p[1]-'0'))*126+int(p[2]-0x81))*10 + int(p[3]-'0')
-		if n < len(g.bmp) {
-			return rune(g.bmp[n]), 4
+		if bmp := g.numbering().runes; n < len(bmp) {
+			return rune(bmp[n]), 4
 		}
 		if r := rune(n - gb18030Astral + 0x10000); n >= gb18030Astral && r <= utf8.MaxRune {
 			return notEscape(r, 4, p)
@@ -84,7 +102,7 @@ func (g gb18030) encodeRune(r rune) (code, int) {
 	}
 	n := code(r) - 0x10000 + gb18030Astral
 	if r <= 0xFFFF {
-		n = code(g.numbers[r])
+		n = code(g.numbering().numbers[r])
 	}
 	return 0x81308130 + n/12600<<24 + n/1260%10<<16 + n/10%126<<8 + n%10, 4
 }

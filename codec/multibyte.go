@@ -1,17 +1,32 @@
 package codec
 
-import "unicode/utf8"
+import (
+	"iter"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/utf8fs/utf8fs/codec/internal/skim"
+)
 
 // multiByte is the scheme of an encoding whose characters take one byte or two.
 // Encodings with longer codes embed it.
 type multiByte struct {
+	singles [256]rune      // a byte that starts no pair
+	pairs   *[1 << 15]rune // by slot; 0 if the two bytes are no character
+
+	preferred []iter.Seq[code] // among duplicates, the first of these is written
+	*fastTables
+}
+
+// fastTables are what finish adds to a multiByte.
+type fastTables struct {
 	codeTable
-	singles [256]rune // a byte that starts no pair
 
 	// These are indexed by slot.
-	pairs [1 << 15]rune   // 0 if the two bytes are no character
 	steps [1 << 15]uint32 // UTF-8 in the low three bytes, then the stepSize; 0 off the fast path
 	sizes [1 << 15]uint8  // the stepSize alone, in a table that stays in the cache
+
+	common func() *skim.Pairs // the two bytes that become three
 }
 
 // A stepSize holds a character's length in UTF-8 and a flag for its stored length.
@@ -26,31 +41,36 @@ const slotMask = 0x7FFF
 func codeSlot(c code) code { return c & slotMask }
 
 // finish derives the fast tables and the codes to write. Where several codes
-// stand for one character, one that was offered earlier wins, then the lowest.
-func (m *multiByte) finish() *multiByte {
-	for b := range 256 {
-		switch {
-		case b < utf8.RuneSelf:
-			m.singles[b] = rune(b)
-		case m.singles[b] == 0:
-			m.singles[b] = Escape(byte(b))
-		default:
-			m.offer(m.singles[b], code(b))
-			for next := range 256 {
-				m.setStep(code(b<<8|next), m.singles[b], 0)
+// stand for one character, a preferred one wins, then the lowest.
+func (m *multiByte) finish() {
+	m.fastTables = new(fastTables)
+	for _, area := range m.preferred {
+		for c := range area {
+			if r := m.pairs[codeSlot(c)]; r != 0 {
+				m.offer(r, c)
 			}
 		}
 	}
-	for i, r := range &m.pairs {
+	for b, r := range &m.singles {
+		if _, escaped := Unescape(r); !escaped && b >= utf8.RuneSelf {
+			m.offer(r, code(b))
+			for next := range 256 {
+				m.setStep(code(b<<8|next), r, 0)
+			}
+		}
+	}
+	for i, r := range m.pairs {
 		if r != 0 {
 			m.offer(r, code(0x8000|i))
 			m.setStep(code(i), r, stepPair)
 		}
 	}
-	return m
+	m.common = sync.OnceValue(func() *skim.Pairs {
+		return skim.NewPairs(func(lead, trail byte) bool { return m.sizes[codeSlot(code(lead)<<8|code(trail))] == stepPair|3 })
+	})
 }
 
-func (m *multiByte) setStep(c code, r rune, flag uint8) {
+func (m *fastTables) setStep(c code, r rune, flag uint8) {
 	if packed, size := packUTF8(r); size < utf8.UTFMax {
 		m.sizes[codeSlot(c)] = size | flag
 		m.steps[codeSlot(c)] = packed | uint32(size|flag)<<24
@@ -70,7 +90,7 @@ func (m *multiByte) decodeRune(p []byte) (rune, int) {
 // bytes that become three. sizes holds each lane's stepSize.
 func notCommon(w, sizes uint64) uint64 { return ^w&(0x80*eachLane) | (sizes ^ (stepPair|3)*eachLane) }
 
-func (m *multiByte) decodeRun(dst, src []byte, crlf bool) (j, i int) {
+func (m *fastTables) decodeRun(dst, src []byte, crlf bool) (j, i int) {
 	cr := stopAt('\r', crlf)
 	for i+len(window{}) <= len(src) && j+len(window{}) <= len(dst) {
 		in, out := (*window)(src[i:i+len(window{}):i+len(window{})]), (*window)(dst[j:j+len(window{}):j+len(window{})])
@@ -117,7 +137,23 @@ func (m *multiByte) decodeRun(dst, src []byte, crlf bool) (j, i int) {
 	return j, i
 }
 
-func (m *multiByte) sizeRun(src []byte, crlf bool) (int, int) {
+// A skimmer is a scheme with a sizeRun that is quicker on long text, but costs
+// more to start. It takes at least half a block.
+type skimmer interface {
+	sizeLines(src []byte, crlf bool) (size, nSrc int)
+}
+
+func (m *fastTables) sizeLines(src []byte, crlf bool) (int, int) {
+	// Long runs of pairs have few branches to spare.
+	n, pairs := m.common().Lines(src[:skim.ChunkSize/4], false)
+	if 2*pairs < n-n/8 {
+		more, morePairs := m.common().Lines(src[n:], false)
+		n, pairs = n+more, pairs+morePairs
+	}
+	return foldedSize(src, n+pairs, n, crlf)
+}
+
+func (m *fastTables) sizeRun(src []byte, crlf bool) (int, int) {
 	i, grown := 0, 0
 	for t := &m.sizes; i+2*wordSize <= len(src); {
 		w := load(src, i)

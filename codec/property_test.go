@@ -246,3 +246,16 @@ func FuzzSplice(f *testing.F) {
 		checkSaving(t, newDice(seed).form(), stored, text)
 	})
 }
+
+// Long, nearly flawless text takes other fast paths than a jumble does.
+func TestLongTextReadsAsItsCharactersDo(t *testing.T) {
+	for seed := range 10 * len(languages) {
+		d, l := newDice(seed), languages[seed%len(languages)]
+		f := Form{Encoding: l.encoding, EOL: pick(d, []EOL{LF, CRLF})}
+		stored := mustEncode(t, f, string(l.sample(pick(d, []string{"prose", "source"}), 4*blockSize)))
+		for range d.IntN(6) {
+			stored = slices.Insert(stored, d.IntN(len(stored)), []byte(pick(d, bytePieces))...)
+		}
+		checkReading(t, f, stored, blockSize)
+	}
+}

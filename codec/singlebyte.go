@@ -11,7 +11,7 @@ import (
 
 // singleByte is the scheme of an encoding with one byte for each character.
 type singleByte struct {
-	codeTable
+	*codeTable
 	runes [256]rune
 	utf8  [256]uint32 // each rune's UTF-8, first byte lowest
 	sizes [256]uint8  // and its length
@@ -38,15 +38,21 @@ func newSingleByte(decodeHigh func(byte) rune) *singleByte {
 		if b >= utf8.RuneSelf {
 			if r = decodeHigh(byte(b)); r == utf8.RuneError {
 				r = Escape(byte(b))
-			} else {
-				s.offer(r, code(b))
 			}
 		}
 		s.runes[b] = r
 		s.utf8[b], s.sizes[b] = packUTF8(r)
 	}
-	s.alphabet = sync.OnceValue(func() *alphabet { return newAlphabet(&s.runes) })
 	return s
+}
+
+func (s *singleByte) finish() {
+	s.codeTable = &codeTable{alphabet: sync.OnceValue(func() *alphabet { return newAlphabet(&s.runes) })}
+	for b, r := range &s.runes {
+		if _, escaped := Unescape(r); !escaped && b >= utf8.RuneSelf {
+			s.offer(r, code(b))
+		}
+	}
 }
 
 func packUTF8(r rune) (packed uint32, size uint8) {
