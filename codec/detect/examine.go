@@ -112,7 +112,7 @@ func (x *examination) study(w *workspace, offset int64) error {
 	}
 	block := x.trim(data, offset)
 	var s survey
-	x.surveyBlock(&s, w, block)
+	x.surveyBlock(&s, w, block, 0)
 	if s.legacy {
 		if x.contest == nil {
 			x.contest = newContest()
@@ -145,20 +145,23 @@ func (x *examination) lookAtHead(head []byte) {
 	}
 }
 
-func (x *examination) surveyBlock(s *survey, w *workspace, block []byte) {
+func (x *examination) surveyBlock(s *survey, w *workspace, block []byte, sole set) {
 	if x.isWide() {
 		s.wide(x.unicode, block)
 	} else {
-		w.lines = s.narrow(block, w.lines[:0])
+		w.lines = s.narrow(block, w.lines[:0], sole)
 	}
 }
 
 // surveyBatch surveys the blocks from offset on, for the candidates that are
 // left. It stops before the file's first legacy block, which needs studying.
 func (x *examination) surveyBatch(offset int64) (next int64, study bool, err error) {
-	var follow set
+	var follow, sole set
 	if x.contest != nil {
 		follow = x.contest.survivors()
+		if bases := follow &^ extensions; bases == only(bases.first()) && bases&^multiByte == 0 {
+			sole = follow
+		}
 	}
 	surveys := make([]survey, min(batchSize, (x.size-offset+blockSize-1)/blockSize))
 	var group errgroup.Group
@@ -173,7 +176,7 @@ func (x *examination) surveyBatch(offset int64) (next int64, study bool, err err
 				return err
 			}
 			s, block := &surveys[i], x.trim(data, at)
-			if x.surveyBlock(s, w, block); s.legacy {
+			if x.surveyBlock(s, w, block, sole); s.legacy {
 				s.tallies.count(block, w.lines, follow, exactly)
 				if follow&^multiByte != 0 {
 					s.noteBytes(block, w.lines)

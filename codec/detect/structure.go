@@ -4,10 +4,11 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
-	"sync"
+	"sync/atomic"
 	"unicode/utf8"
 
 	"github.com/utf8fs/utf8fs/codec"
+	"github.com/utf8fs/utf8fs/codec/internal/skim"
 )
 
 // A byteSet is a set of bytes over 7F.
@@ -64,12 +65,28 @@ func (t *tally) fits() bool { return t.bad <= min(t.good, cutCharacters)+t.good/
 // two given bytes, the first in the low half, or 0 if it takes more to tell.
 type sizeTable [1 << 16]uint8
 
-var sizeTables = func() (tables [firstSingleByte]func() *sizeTable) {
-	for c := range tables {
-		tables[c] = sync.OnceValue(func() *sizeTable { return newSizeTable(id(c).encoding()) })
+var sizeTables = perMultiByte(func(c id) *sizeTable { return newSizeTable(c.encoding()) })
+
+// ordinaryPairs holds the characters of size 2 in each sizeTable.
+var ordinaryPairs = perMultiByte(func(c id) *skim.Pairs {
+	sizes := sizeTables[c]()
+	return skim.NewPairs(func(lead, trail byte) bool { return sizes[uint16(trail)<<8|uint16(lead)] == 2 })
+})
+
+var (
+	linesCounted [firstSingleByte]atomic.Int64
+	noSizes      sizeTable
+)
+
+// sizesFor returns the table for counting so many more lines. It is empty, which
+// is only slower, until there have been enough to pay for building it.
+func (c id) sizesFor(lines int) *sizeTable {
+	const enough = 1000
+	if n := &linesCounted[c]; n.Load() < enough && n.Add(int64(lines)) < enough {
+		return &noSizes
 	}
-	return tables
-}()
+	return sizeTables[c]()
+}
 
 func newSizeTable(enc *codec.Encoding) *sizeTable {
 	table, pair := new(sizeTable), make([]byte, 2)
@@ -85,7 +102,7 @@ func newSizeTable(enc *codec.Encoding) *sizeTable {
 // count tallies some lines of block in the encoding c, and gives up after so many bad bytes.
 func (c id) count(block []byte, lines []span, patience int64) tally {
 	var t tally
-	enc, sizes := c.encoding(), sizeTables[c]()
+	enc, sizes := c.encoding(), c.sizesFor(len(lines))
 	for _, line := range lines {
 		text := line.of(block)
 		for i := 0; i < len(text); {

@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/utf8fs/utf8fs/codec"
+	"github.com/utf8fs/utf8fs/codec/internal/skim"
 )
 
 // A span is a line of a block, from just before its first non-ASCII byte.
@@ -69,8 +70,9 @@ func (s *survey) merge(t *survey) {
 }
 
 // narrow surveys a block of 8-bit text, all but its legacy lines, which it
-// appends to lines.
-func (s *survey) narrow(block []byte, lines []span) []span {
+// appends to lines. Those that are flawless in sole, the one multi-byte encoding
+// that is left and its extension, it may tally instead.
+func (s *survey) narrow(block []byte, lines []span, sole set) []span {
 	if s.binary = bytes.IndexByte(block, 0) >= 0; s.binary {
 		return lines
 	}
@@ -80,12 +82,33 @@ func (s *survey) narrow(block []byte, lines []span) []span {
 		s.jis = isISO2022JP(block)
 		return lines
 	}
-	if utf8.Valid(block[first:]) {
+	if skim.ValidUTF8(block[first:]) {
 		s.noteUTF8(block[max(first-2, 0):])
 		return lines
 	}
 	s.legacy = true
-	for line := range highLines(block) {
+	if sole == 0 {
+		return s.sortLines(block, 0, lines)
+	}
+	for at := 0; at < len(block); {
+		size, pairs := ordinaryPairs[sole.first()]().Lines(block[at:], true)
+		for c := range sole.all() {
+			s.tallies[c].good += int64(pairs)
+		}
+		// Where one flaw is, more are likely.
+		const detour = 4 * skim.ChunkSize
+		end := min(at+size+detour, len(block))
+		rest, _, _ := bytes.Cut(block[end:], []byte("\n"))
+		end += len(rest)
+		lines, at = s.sortLines(block[:end], at+size, lines), end
+	}
+	return lines
+}
+
+// sortLines notes the UTF-8 lines of block[from:], and appends the legacy ones to lines.
+func (s *survey) sortLines(block []byte, from int, lines []span) []span {
+	for line := range highLines(block[from:]) {
+		line = span{line.start + int32(from), line.end + int32(from)}
 		if text := line.of(block); utf8.Valid(text) {
 			s.noteUTF8(text)
 		} else {
@@ -96,9 +119,13 @@ func (s *survey) narrow(block []byte, lines []span) []span {
 }
 
 func (s *survey) noteBytes(block []byte, lines []span) {
+	var present [256]byte // each byte at its own place
 	for _, line := range lines {
-		s.high.add(line.of(block))
+		for _, b := range line.of(block) {
+			present[b] = b
+		}
 	}
+	s.high.add(present[utf8.RuneSelf:])
 }
 
 func (s *survey) noteUTF8(text []byte) {

@@ -44,9 +44,8 @@ func (d *decoder) decode(dst, src []byte, f flow) (_ []byte, n int) {
 			nul = n + indexOrLen(src[n:], 0)
 		}
 		size := 0
-		if d.wide == nil && d.legacy.current == nil {
-			size = plainLines(src[n:max(n, nul-window)])
-			dst = append(dst, src[n:n+size]...)
+		if d.wide == nil {
+			dst, size = d.appendEasy(dst, src[n:max(n, nul-window)])
 			d.midLine = d.midLine && size == 0
 		}
 		if size == 0 {
@@ -71,15 +70,19 @@ func indexOrLen(p []byte, b byte) int {
 	return len(p)
 }
 
-// plainLines returns the length of some leading lines of p that are valid UTF-8.
-func plainLines(p []byte) int {
-	const stride = 4 * window
-	p = p[:min(len(p), stride)]
-	p = p[:bytes.LastIndexByte(p, '\n')+1]
-	if !utf8.Valid(p) {
-		return 0
+// appendEasy decodes some leading lines of p that need no decision, and returns
+// their length.
+func (d *decoder) appendEasy(dst, p []byte) (_ []byte, n int) {
+	// Each of these lines is short enough for step to have taken it whole.
+	p = p[:min(len(p), window)]
+	if d.legacy.current != nil {
+		n = d.legacy.everydayLines(p)
+		return codec.Form{Encoding: d.legacy.current}.AppendDecode(dst, p[:n]), n
 	}
-	return len(p)
+	if p = p[:bytes.LastIndexByte(p, '\n')+1]; !utf8.Valid(p) {
+		return dst, 0
+	}
+	return append(dst, p...), len(p)
 }
 
 // step decodes the first line of view, or takes nothing if it must see more.
@@ -183,6 +186,9 @@ func (d *decoder) appendNarrow(dst, line []byte) []byte {
 			return codec.Form{Encoding: enc}.AppendDecode(dst, line)
 		}
 		return append(dst, line...)
+	}
+	if d.legacy.everydayLines(line) == len(line) {
+		return codec.Form{Encoding: d.legacy.current}.AppendDecode(dst, line)
 	}
 	if isNoise(line) {
 		return codec.Form{Encoding: codec.UTF8}.AppendDecode(dst, line)

@@ -35,6 +35,15 @@ func (g *guesser) neighbours() []detect.Neighbour {
 	return ns
 }
 
+// everydayLines returns the length of the leading lines of text that are more of
+// the same, once the stream has settled on an encoding.
+func (g *guesser) everydayLines(text []byte) int {
+	if g.streak < longestStreak {
+		return 0
+	}
+	return detect.EverydayLines(text, g.current)
+}
+
 // carriesOn reports whether a line's legacy part is plainly more of the current encoding.
 func (g *guesser) carriesOn(text []byte) bool {
 	if !detect.ReadsWell(text, g.current) {

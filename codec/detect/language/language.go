@@ -93,7 +93,7 @@ type Table struct {
 
 // Write stores tables in the format that this package embeds.
 func Write(w io.Writer, tables []Table) error {
-	z, err := gzip.NewWriterLevel(w, gzip.BestCompression)
+	z, err := gzip.NewWriterLevel(w, gzip.NoCompression) // inflating would delay the first file
 	if err != nil {
 		return err
 	}
