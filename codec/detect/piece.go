@@ -22,10 +22,9 @@ const longestPiece = 20
 // nextHigh returns the index of the first byte over 7F in p[i:], or len(p).
 func nextHigh(p []byte, i int) int {
 	const highBits = 0x8080808080808080
-	word := binary.LittleEndian.Uint64
 	for ; i+16 <= len(p); i += 16 {
 		q := p[i : i+16]
-		if a, b := word(q)&highBits, word(q[8:])&highBits; a != 0 {
+		if a, b := binary.LittleEndian.Uint64(q)&highBits, binary.LittleEndian.Uint64(q[8:])&highBits; a != 0 {
 			return i + bits.TrailingZeros64(a)/8
 		} else if b != 0 {
 			return i + 8 + bits.TrailingZeros64(b)/8
