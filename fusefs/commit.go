@@ -93,7 +93,11 @@ func (m *mount) commit(f *file, c commit) error {
 		return err
 	}
 	st.form = e.form
-	m.stored(f, before, !st.raw && e.readsBack(text))
+	asWritten := !st.raw && e.readsBack(text)
+	m.stored(f, before, asWritten)
+	if asWritten && !st.tail && !c.as && st.converted() && e.form == st.record.Form && !f.info.Recent() {
+		m.src.Forms.Resaved(st.path, st.record, f.info.Version, int64(len(text)))
+	}
 	if st.tail {
 		st.text = slices.Delete(st.text, 0, len(text))
 		st.next, st.unchecked, st.dirty = st.next-len(text), max(0, st.unchecked-len(text)), len(st.text) > 0

@@ -101,7 +101,7 @@ func (m *mount) makeEntry(in *fuse.InHeader, name string, out *fuse.EntryOut, cr
 	if err := m.look(f); err != nil {
 		return statusOf(err)
 	}
-	if !m.enter(m.nodeFor(f, in.Pid, parent.raw || name != l.view, false), parent, l, name, out) {
+	if !m.enter(m.nodeFor(f, in.Pid, who, parent.raw || name != l.view, false), parent, l, name, out) {
 		return statusOf(errStale)
 	}
 	return fuse.OK

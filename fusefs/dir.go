@@ -92,8 +92,9 @@ func (m *mount) parentInode(f *file, own uint64) uint64 {
 	return own
 }
 
-func (m *mount) ReadDir(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryList) fuse.Status {
-	f, h := m.node(in.NodeId).file, m.handles.get(in.Fh)
+// entriesFrom returns the rest of the listing that a reader is going through.
+func (m *mount) entriesFrom(f *file, in *fuse.ReadIn) ([]fuse.DirEntry, error) {
+	h := m.handles.get(in.Fh)
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	var listing []fuse.DirEntry
@@ -106,7 +107,7 @@ func (m *mount) ReadDir(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryLi
 	if listing == nil || in.Offset == 0 && (h == nil || h.listed) {
 		var err error
 		if listing, err = m.list(f, h != nil && h.opener.raw); err != nil {
-			return statusOf(err)
+			return nil, err
 		}
 	}
 	if h != nil {
@@ -114,12 +115,35 @@ func (m *mount) ReadDir(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryLi
 	} else if f.folder.listing = listing; in.Offset >= uint64(len(listing)) {
 		f.folder.listing = nil
 	}
-	for _, e := range listing[min(in.Offset, uint64(len(listing))):] {
+	return listing[min(in.Offset, uint64(len(listing))):], nil
+}
+
+func (m *mount) ReadDir(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryList) fuse.Status {
+	entries, err := m.entriesFrom(m.node(in.NodeId).file, in)
+	for _, e := range entries {
 		if !out.AddDirEntry(e) {
 			break
 		}
 	}
-	return fuse.OK
+	return statusOf(err)
+}
+
+// ReadDirPlus gives attributes only to a program that is reading file after
+// file. For any other, a listing must not cost reading every file for its size.
+func (m *mount) ReadDirPlus(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryList) fuse.Status {
+	dir := m.node(in.NodeId)
+	entries, err := m.entriesFrom(dir.file, in)
+	ahead := !dir.raw && len(entries) > 0 && m.isScanning(in.Pid)
+	for _, e := range entries {
+		entry := out.AddDirLookupEntry(e)
+		if entry == nil {
+			break
+		}
+		if ahead && e.Mode == unix.S_IFREG && source.ASCII(e.Name) {
+			ahead = m.lookAhead(dir, e.Name, entry)
+		}
+	}
+	return statusOf(err)
 }
 
 func (m *mount) ReleaseDir(in *fuse.ReleaseIn) { m.handles.remove(in.Fh) }

@@ -136,10 +136,15 @@ func (m *mount) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, out *f
 		if (reopens || m.noOpen && !f.settled()) && f.isRegular() {
 			_ = m.lend(f) // the open will meet the same error
 		}
+		var who *caller
+		if f.isRegular() && f.record == nil {
+			who = m.identify(in.Pid)
+			m.scan.reward(who)
+		}
 		if !f.staged() {
 			_ = m.measure(f) // the error comes when it is opened
 		}
-		ok := m.enter(m.nodeFor(f, in.Pid, parent.raw || name != l.view, reopens), parent, l, name, out)
+		ok := m.enter(m.nodeFor(f, in.Pid, who, parent.raw || name != l.view, reopens), parent, l, name, out)
 		f.mu.Unlock()
 		if ok {
 			return fuse.OK
@@ -147,15 +152,17 @@ func (m *mount) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, out *f
 	}
 }
 
-// nodeFor picks the caller's node. A folder needs a second one under its stored
-// name, as the kernel allows it only one name.
-func (m *mount) nodeFor(f *file, pid uint32, byStoredName, reopens bool) *node {
+// nodeFor picks the node for the caller, who may be nil if not yet identified. A
+// folder needs a second one under its stored name, as the kernel allows it only one name.
+func (m *mount) nodeFor(f *file, pid uint32, who *caller, byStoredName, reopens bool) *node {
 	if f.isDir() && byStoredName {
 		return m.rawNode(f)
 	}
 	// An open that is being repeated must not fail again if the file turns two-faced just then.
 	if f.twoFaced() || f.isRegular() && (reopens && f.record != nil && f.record.ASCII() || f.raw != nil && len(f.raw.handles) > 0) {
-		who := m.identify(pid)
+		if who == nil {
+			who = m.identify(pid)
+		}
 		if m.noteSandbox(f, who); who.raw && !m.freezeIfBound(f, who.pid) {
 			return m.rawNode(f)
 		}

@@ -46,6 +46,7 @@ type mount struct {
 	binds    binds
 	ghosts   ghosts
 	retries  retries
+	scan     scan
 	misses   misses
 	applied  applied
 	recent   recentReads
@@ -87,22 +88,18 @@ func Mount(sourcePath, dir string, o Options, echo func(records.Entry)) (*Server
 		return nil, errors.Join(err, src.Close())
 	}
 	unix.Umask(0)
-	kernel, err := fuse.NewServer(m, dir, m.mountOptions())
+	serve, err := connect(m)
 	if err != nil {
 		return nil, errors.Join(err, m.watcher.close(), src.Close())
 	}
-	// go-fuse keeps up to GOMAXPROCS+1 threads waiting for requests. With no processor to
-	// spare, the runtime would take theirs away and hand it back every few microseconds.
-	runtime.GOMAXPROCS(2*runtime.GOMAXPROCS(0) + 4)
+	// With no processor to spare, the runtime would take one away from each
+	// thread that waits in a system call, and hand it back microseconds later.
+	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 4)
 	s := &Server{m: m, done: make(chan struct{})}
 	go func() {
-		kernel.Serve()
+		serve()
 		s.finish()
 	}()
-	// WaitMount's first poll also spares the programs that use epoll a request.
-	if err := kernel.WaitMount(); err != nil {
-		return nil, errors.Join(err, s.Unmount())
-	}
 	return s, nil
 }
 
@@ -145,11 +142,9 @@ func (m *mount) mountOptions() *fuse.MountOptions {
 		MaxWrite: maxWrite, MaxBackground: 64,
 		// With no OPEN there is no RELEASE to end a lock, so locks stay in the kernel.
 		EnableLocks: !m.noOpen,
-		// It would make a plain ls read every file for its size.
-		DisableReadDirPlus: true,
 		// Passthrough is for root alone, and fails other opens of the same file.
 		DisabledCapabilities: fuse.CAP_PASSTHROUGH,
-		ExtraCapabilities:    fuse.CAP_ATOMIC_O_TRUNC | fuse.CAP_DONT_MASK | fuse.CAP_DIRECT_IO_ALLOW_MMAP | capKillPrivileges,
+		ExtraCapabilities:    fuse.CAP_ATOMIC_O_TRUNC | fuse.CAP_DONT_MASK | fuse.CAP_READDIRPLUS_AUTO | fuse.CAP_DIRECT_IO_ALLOW_MMAP | capKillPrivileges,
 		Logger:               log.New(serverLog{m}, "", 0),
 	}
 	if m.options.ReadOnly {

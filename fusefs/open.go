@@ -231,6 +231,9 @@ func (m *mount) openRaw(h *handle, access int) (err error) {
 func (m *mount) opened(h *handle, out *fuse.OpenOut) {
 	n, f := h.node, h.node.file
 	if !h.writes {
+		if n.paged == 0 {
+			m.scan.reward(h.opener)
+		}
 		out.OpenFlags |= fuse.FOPEN_NOFLUSH
 		m.startReading(h)
 	}

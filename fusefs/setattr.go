@@ -16,7 +16,10 @@ func (m *mount) SetAttr(_ <-chan struct{}, in *fuse.SetAttrIn, out *fuse.AttrOut
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	n.leased = false
-	err := m.refresh(f)
+	var err error
+	if f.data == nil {
+		err = m.refresh(f)
+	}
 	if size, ok := in.GetSize(); ok && err == nil {
 		m.dropPrivileges(f, in.Valid&fuse.FATTR_KILL_SUIDGID != 0)
 		err = m.setSize(n, in, int64(size))
@@ -24,8 +27,11 @@ func (m *mount) SetAttr(_ <-chan struct{}, in *fuse.SetAttrIn, out *fuse.AttrOut
 	if err == nil {
 		err = m.setMetadata(f, in)
 	}
-	if err == nil {
-		err = m.look(f)
+	if err == nil && !f.staged() {
+		if in.Valid&fuse.FATTR_SIZE != 0 {
+			m.reobserve(f)
+		}
+		_ = m.measure(f) // the error comes when it is opened
 	}
 	if err != nil {
 		return statusOf(err)

@@ -3,6 +3,7 @@ package fusefs
 import (
 	"io"
 
+	"github.com/hanwen/go-fuse/v2/fuse"
 	"github.com/moby/sys/mountinfo"
 	"golang.org/x/sys/unix"
 )
@@ -22,3 +23,13 @@ func mountFlags(bool) uintptr { return 0 }
 
 // parseMounts has nothing to find: macOS has no bind mounts.
 func parseMounts(io.Reader) []*mountinfo.Info { return nil }
+
+// connect mounts, and returns the function that serves until the mount is gone.
+func connect(m *mount) (serve func(), err error) {
+	kernel, err := fuse.NewServer(m, m.dir, m.mountOptions())
+	if err != nil {
+		return nil, err
+	}
+	go kernel.Serve()
+	return kernel.Wait, kernel.WaitMount()
+}

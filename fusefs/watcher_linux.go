@@ -20,8 +20,9 @@ const watchPause = 10 * time.Millisecond
 
 // watcher reports changes in the source's folders.
 type watcher struct {
-	events *os.File // nil if inotify is not to be had
-	fd     int
+	fd int // -1 if inotify is not to be had
+	// stop is an eventfd that ends the watcher's thread.
+	stop int
 
 	// reading is held from reading events until they are handled.
 	reading sync.Mutex
@@ -35,11 +36,14 @@ type watcher struct {
 
 func newWatcher() *watcher {
 	w := &watcher{folders: map[int32][]*file{}, ids: map[*file]int32{}}
-	fd, err := unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC)
+	var err error
+	if w.stop, err = unix.Eventfd(0, unix.EFD_CLOEXEC); err == nil {
+		w.fd, err = unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC)
+	}
 	if err != nil {
+		w.fd = -1
 		return w
 	}
-	w.events, w.fd = os.NewFile(uintptr(fd), "inotify"), fd
 	// The user's editors need watches too.
 	limit, _ := os.ReadFile("/proc/sys/fs/inotify/max_user_watches")
 	w.room, _ = strconv.Atoi(strings.TrimSpace(string(limit)))
@@ -49,12 +53,12 @@ func newWatcher() *watcher {
 
 func (w *watcher) close() error {
 	w.mu.Lock()
-	w.room = 0
-	w.mu.Unlock()
-	if w.events == nil {
+	defer w.mu.Unlock()
+	if w.room = 0; w.fd < 0 {
 		return nil
 	}
-	return w.events.Close()
+	_, err := unix.Write(w.stop, binary.NativeEndian.AppendUint64(nil, 1))
+	return err
 }
 
 // isLocal reports whether every change to a file system passes through this kernel.
@@ -106,26 +110,36 @@ func (w *watcher) watches(f *file) bool {
 	return has
 }
 
-// start passes changes to handle until the watcher is closed.
+// start passes changes to handle until the watcher is closed. It has a thread
+// to itself: Go's poller would wake for every event, during the pause too.
 func (w *watcher) start(handle func([]change)) {
-	if w.handle = handle; w.events == nil {
+	if w.handle = handle; w.fd < 0 {
 		return
 	}
-	conn, _ := w.events.SyscallConn() // fails only for a nil file
 	go func() {
-		for conn.Read(func(uintptr) bool { return w.catchUp() }) == nil {
-			time.Sleep(watchPause)
+		waiting := []unix.PollFd{{Fd: int32(w.fd), Events: unix.POLLIN}, {Fd: int32(w.stop), Events: unix.POLLIN}}
+		for waiting[1].Revents == 0 {
+			if n, _ := unix.Poll(waiting, -1); n > 0 {
+				w.catchUp()
+				time.Sleep(watchPause)
+			}
 		}
+		w.reading.Lock()
+		defer w.reading.Unlock()
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		_, _ = unix.Close(w.fd), unix.Close(w.stop)
+		w.fd = -1
 	}()
 }
 
-// catchUp handles the events so far, and reports whether there were any.
-func (w *watcher) catchUp() bool {
+// catchUp handles the events so far.
+func (w *watcher) catchUp() {
 	w.reading.Lock()
 	defer w.reading.Unlock()
 	var changes []change
 	var buf [32 << 10]byte
-	for w.events != nil {
+	for w.fd >= 0 {
 		n, _ := unix.Read(w.fd, buf[:])
 		if n <= 0 {
 			break
@@ -135,7 +149,6 @@ func (w *watcher) catchUp() bool {
 	if len(changes) > 0 {
 		w.handle(changes)
 	}
-	return len(changes) > 0
 }
 
 func (w *watcher) parse(changes []change, events []byte) []change {

@@ -24,6 +24,7 @@ const (
 type listing struct {
 	version        Version
 	files, folders []string
+	byExtension    map[string][]string
 }
 
 // kin names a folder's files with one extension, or with any.
@@ -54,7 +55,7 @@ func extensionOf(name string) string { return strings.ToLower(path.Ext(name)) }
 
 func (f *Forms) list(dir string) *listing {
 	return f.listings.get(dir, f.changedAt(dir), func(old *listing) *listing {
-		l := &listing{}
+		l := &listing{byExtension: map[string][]string{}}
 		if info, err := fs.Stat(f.fsys, dir); err == nil {
 			if l.version = versionOf(dir, info); old != nil && old.version == l.version {
 				return old
@@ -65,6 +66,7 @@ func (f *Forms) list(dir string) *listing {
 			switch name := entry.Name(); {
 			case entry.Type().IsRegular() && name[0] != '.':
 				l.files = append(l.files, name)
+				l.byExtension[extensionOf(name)] = append(l.byExtension[extensionOf(name)], name)
 			case entry.IsDir() && !Foreign(name):
 				l.folders = append(l.folders, name)
 			}
@@ -94,14 +96,19 @@ func spread(n int, visit func(int) bool) {
 	}
 }
 
-func (f *Forms) sample(k kin) *sample {
+func (f *Forms) sample(k kin, l *listing) *sample {
+	names := l.files
+	if k.extension != anyExtension {
+		names = l.byExtension[k.extension]
+	}
+	if len(names) == 0 {
+		return &sample{}
+	}
 	return f.samples.get(k, f.changedAt(k.dir), func(*sample) *sample {
-		names, s := f.list(k.dir).files, &sample{}
+		s := &sample{}
 		spread(len(names), func(i int) bool {
-			if k.extension == anyExtension || extensionOf(names[i]) == k.extension {
-				s.examined++
-				f.addWitness(s, path.Join(k.dir, names[i]))
-			}
+			s.examined++
+			f.addWitness(s, path.Join(k.dir, names[i]))
 			// One more than wanted, as the file that asks may be among them.
 			return len(s.witnesses) <= wantedNeighbours && s.examined < filesPerFolder
 		})
@@ -161,13 +168,14 @@ func (f *Forms) outward(k kin, visit func(s *sample, distance int) bool) {
 	}
 	for i := 0; i < len(queue) && i < foldersPerSearch && examined < filesPerSearch; i++ {
 		at := queue[i]
-		s := f.sample(kin{at.dir, k.extension})
+		l := f.list(at.dir)
+		s := f.sample(kin{at.dir, k.extension}, l)
 		if examined += s.examined; !visit(s, at.distance) {
 			return
 		}
 		enqueue(path.Dir(at.dir), at.distance+1)
 		// Half the budget at most, so that a wide folder does not keep the search from going up.
-		folders, room := f.list(at.dir).folders, foldersPerSearch/2
+		folders, room := l.folders, foldersPerSearch/2
 		spread(len(folders), func(j int) bool {
 			enqueue(path.Join(at.dir, folders[j]), at.distance+1)
 			room--

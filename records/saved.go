@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/utf8fs/utf8fs/codec"
+	"github.com/utf8fs/utf8fs/codec/detect"
 )
 
 // Remember records the form in which content is saved at path, so that it
@@ -32,6 +33,19 @@ func (f *Forms) Remember(path string, id ID, content io.ReaderAt, size int64, fo
 		}
 		return entry.text(f.RealPath(path))
 	})
+}
+
+// Resaved spares a small file a new detection after a save that kept its form.
+// old is its record from before, and size that of its new view.
+func (f *Forms) Resaved(path string, old *Record, v Version, size int64) {
+	if v.Size > SmallFile || old.path != path || old.Form.Encoding == codec.ASCII || old.Evidence().Damaged(old.Form.Encoding) || old.Form.Encoding.ReadOnly() {
+		return
+	}
+	r := &Record{Version: v, Form: old.Form, Basis: detect.BySaved, Saved: true, Size: size, path: path, generation: old.generation, seen: old.seen}
+	if old.Basis == detect.ByPin {
+		r.Basis = detect.ByPin
+	}
+	f.records.Add(v.ID, r) // the evidence is the old version's, and is not taken for this one's
 }
 
 // Removed drops the saved form of a path whose file is gone or starts afresh.

@@ -25,6 +25,8 @@ type ID struct {
 type Version struct {
 	ID
 	Size, Mtime, Ctime int64
+	// Exact says that the file system gives a new Ctime to every change that follows a stat.
+	Exact bool
 }
 
 // Versioned is an [fs.FileInfo] that knows its file's identity.
@@ -51,6 +53,8 @@ func (v Version) Recent() bool {
 	tick := 12 * time.Millisecond
 	if v.Ctime%int64(10*time.Millisecond) == 0 {
 		tick = 2 * time.Second // FAT, exFAT and some network file systems
+	} else if v.Exact {
+		return false
 	}
 	return time.Since(time.Unix(0, v.Ctime)).Abs() < tick
 }

@@ -132,10 +132,30 @@ func (c *contest) drop(lead int32) {
 	}
 }
 
+// awardIfObvious ends a contest that has not begun, for the usual East Asian source file.
+func (c *contest) awardIfObvious(block []byte, lines []span) bool {
+	for winner := range (c.alive & multiByte &^ extensions &^ only(idUTF8)).all() {
+		if !winner.isObvious(block, lines) {
+			continue
+		}
+		for i := range (everyCandidate &^ only(winner) &^ (only(winner+1) & extensions)).all() {
+			r := &readers()[i]
+			for j := range r.tongues {
+				c.loss[r.first+j] = dropOut + worstLoss
+			}
+		}
+		c.drop(c.loss[readers()[winner].first])
+		return true
+	}
+	return false
+}
+
 // addLines prices pieces from all over the list until the contest is done: one
 // from each line, then the rest.
 func (c *contest) addLines(block []byte, lines []span) {
-	c.offered = 0
+	if c.offered = 0; len(c.memory) == 0 && len(lines) >= manyLines && c.awardIfObvious(block, lines) {
+		return
+	}
 	width := bits.Len(uint(len(lines)))
 	for _, firstOnly := range []bool{true, false} {
 		for i := range uint(1) << width {

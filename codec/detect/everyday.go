@@ -3,6 +3,7 @@ package detect
 import (
 	"bytes"
 	"encoding/binary"
+	"slices"
 	"sync"
 	"unicode"
 	"unicode/utf8"
@@ -21,23 +22,59 @@ const (
 type priceTable [1 << 16]uint8
 
 var priceTables = perMultiByte(func(c id) *priceTable {
-	table, model := new(priceTable), readers()[c].tongues[0].model
+	table := new(priceTable)
 	for pair, size := range sizeTables[c]() {
-		if size != 2 {
-			continue
-		}
-		r, _ := c.encoding().DecodeRune([]byte{byte(pair), byte(pair >> 8)})
-		if g := glyphOf(r); g.shape == ideograph {
-			if price, own := model.Own(g.letter); own && price+bit <= dearestEveryday {
-				table[pair] = uint8(price + bit)
-				if !unicode.IsLetter(r) { // punctuation alone is common in every encoding
-					table[pair] = max(table[pair], usualEveryday+bit)
-				}
-			}
+		if size == 2 {
+			r, _ := c.encoding().DecodeRune([]byte{byte(pair), byte(pair >> 8)})
+			table[pair] = uint8(c.everydayPrice(r))
 		}
 	}
 	return table
 })
+
+// everydayPrice returns the price of r by itself in c's first language, or 0 if it is not an everyday character.
+func (c id) everydayPrice(r rune) int {
+	g := glyphOf(r)
+	if g.shape != ideograph {
+		return 0
+	}
+	price, own := readers()[c].tongues[0].model.Own(g.letter)
+	switch {
+	case !own || price+bit > dearestEveryday:
+		return 0
+	case !unicode.IsLetter(r): // punctuation alone is common in every encoding
+		return max(price+bit, usualEveryday+bit)
+	}
+	return price + bit
+}
+
+// isObvious reports whether lines from all over the block begin with so many
+// different everyday characters of c that no other encoding need be priced.
+func (c id) isObvious(block []byte, lines []span) bool {
+	const sampled, perLine, leastDistinct, mostOdd = 16, 4, 24, 3
+	var seen [sampled * perLine]rune
+	distinct, odd, excess := 0, 0, 0
+	for i := range min(sampled, len(lines)) {
+		text := lines[i*len(lines)/min(sampled, len(lines))].of(block)
+		text = text[nextHigh(text, 0):]
+		for n := 0; n < perLine && len(text) > 0 && text[0] >= utf8.RuneSelf; n++ {
+			r, size := c.encoding().DecodeRune(text)
+			text = text[size:]
+			price := c.everydayPrice(r)
+			if price == 0 || size != 2 {
+				if odd++; odd > mostOdd {
+					return false
+				}
+				continue
+			}
+			if excess += price - usualEveryday; !slices.Contains(seen[:distinct], r) {
+				seen[distinct] = r
+				distinct++
+			}
+		}
+	}
+	return distinct >= leastDistinct && excess <= 0
+}
 
 // perMultiByte returns, for each multi-byte candidate, a value that is built at first use.
 func perMultiByte[T any](build func(id) T) (values [firstSingleByte]func() T) {

@@ -143,7 +143,7 @@ func (t Time) spec() unix.Timespec {
 
 // SetTimes sets the times of last access and last change.
 func (h *Handle) SetTimes(atime, mtime Time) error {
-	return unix.UtimesNanoAt(unix.AT_FDCWD, h.selfPath(), []unix.Timespec{atime.spec(), mtime.spec()}, 0)
+	return h.setTimes([]unix.Timespec{atime.spec(), mtime.spec()})
 }
 
 // Access checks the process's permissions as access(2) does.

@@ -28,6 +28,7 @@ func OpenRoot(path string) (*Root, error) {
 	if err != nil {
 		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
 	}
+	noteTimestamps(dir)
 	return &Root{dir: dir}, nil
 }
 

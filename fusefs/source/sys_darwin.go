@@ -22,6 +22,9 @@ const (
 
 func (r *Root) open(path string, flags int) (*Handle, error) { return r.walk(path, flags) }
 
+// noteTimestamps has nothing to find: macOS does not promise exact versions.
+func noteTimestamps(*Handle) {}
+
 // statAt describes name in dir, or dir itself for "".
 func statAt(dir int, name string) (Info, error) {
 	var st unix.Stat_t
@@ -82,4 +85,8 @@ func (h *Handle) Append(p []byte) (int, error) {
 		return 0, err
 	}
 	return h.WriteAt(p, end)
+}
+
+func (h *Handle) setTimes(times []unix.Timespec) error {
+	return unix.UtimesNanoAt(unix.AT_FDCWD, h.selfPath(), times, 0)
 }

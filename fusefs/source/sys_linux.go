@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"math"
 	"strings"
+	"sync/atomic"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -37,6 +39,27 @@ func (r *Root) open(path string, flags int) (*Handle, error) {
 	return h, err
 }
 
+// exactDevice is the device, if any, whose versions are known to be [records.Version.Exact].
+var exactDevice atomic.Uint64
+
+// noteTimestamps looks for the fine-grained times that Linux 6.13 brought to some file systems.
+func noteTimestamps(dir *Handle) {
+	var kernel unix.Utsname
+	var fs unix.Statfs_t
+	var major, minor int
+	info, err := dir.Stat()
+	if err != nil || unix.Uname(&kernel) != nil || unix.Fstatfs(dir.fd, &fs) != nil {
+		return
+	}
+	_, _ = fmt.Sscanf(unix.ByteSliceToString(kernel.Release[:]), "%d.%d", &major, &minor) // 0.0 is old
+	switch uint32(fs.Type) {
+	case unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.TMPFS_MAGIC:
+		if major > 6 || major == 6 && minor >= 13 {
+			exactDevice.CompareAndSwap(0, info.Dev)
+		}
+	}
+}
+
 // nanos saturates outside the years 1678 to 2262.
 func nanos(t unix.StatxTimestamp) int64 {
 	const limit = math.MaxInt64/int64(1e9) - 1
@@ -61,6 +84,7 @@ func statAt(dir int, name string) (Info, error) {
 		Mode: uint32(st.Mode), Links: st.Nlink, UID: st.Uid, GID: st.Gid,
 		Rdev: uint32(unix.Mkdev(st.Rdev_major, st.Rdev_minor)), Blocks: st.Blocks, Atime: nanos(st.Atime),
 	}
+	info.Exact = info.Dev == exactDevice.Load()
 	if st.Mask&unix.STATX_BTIME != 0 && info.IsRegular() {
 		info.Birth = nanos(st.Btime)
 	}
@@ -124,4 +148,12 @@ func (h *Handle) Append(p []byte) (done int, err error) {
 		done += n
 	}
 	return done, nil
+}
+
+func (h *Handle) setTimes(times []unix.Timespec) error {
+	// Before Linux 5.8 utimensat takes no empty path.
+	if err := unix.UtimesNanoAt(h.fd, "", times, unix.AT_EMPTY_PATH); !errors.Is(err, unix.EINVAL) {
+		return err
+	}
+	return unix.UtimesNanoAt(unix.AT_FDCWD, h.selfPath(), times, 0)
 }
