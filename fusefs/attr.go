@@ -110,6 +110,13 @@ func (m *mount) GetAttr(_ <-chan struct{}, in *fuse.GetAttrIn, out *fuse.AttrOut
 	f := n.file
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	// git is told what the kernel would have told it, had the lease not been withdrawn.
+	forHandle := in.Flags()&fuse.FUSE_GETATTR_FH != 0
+	if !n.raw && !forHandle && len(n.handles) == 0 && f.rawWriters == 0 && m.callers.isScanning(in.Pid) && m.timeout(f) == watchedTimeout && m.looksDifferent(f) {
+		if answered, err := m.statForRaw(n, m.identifyAgain(in.Pid), out); answered {
+			return statusOf(err)
+		}
+	}
 	n.hushed = true
 	defer m.unhush(n, true)
 	var err error
@@ -119,7 +126,6 @@ func (m *mount) GetAttr(_ <-chan struct{}, in *fuse.GetAttrIn, out *fuse.AttrOut
 		err = m.look(f)
 	}
 	// A file that is gone keeps its last attributes for those who are reading it.
-	forHandle := in.Flags()&fuse.FUSE_GETATTR_FH != 0
 	if retried := m.retries.isRetry(in.Pid, f, false); err != nil && len(n.handles) == 0 && (!errors.Is(err, errStale) || !forHandle && !retried && (!m.noOpen || f.settled())) {
 		return m.failOrRetry(in.Pid, false, err)
 	}

@@ -115,6 +115,12 @@ func (m *mount) identifyAgain(pid uint32) *caller {
 	return who
 }
 
+func (c *callers) isScanning(pid uint32) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.scanning[pid] != nil
+}
+
 func (m *mount) announce(who *caller) *caller {
 	if who.raw && isVersionControl(who.name) && !who.ignoresWorkTree() {
 		who.first = m.leases.suspend(who.pid, m.dropAttributes)

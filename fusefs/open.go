@@ -27,6 +27,11 @@ func (m *mount) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse
 	}
 	n, who := m.node(in.NodeId), m.identifyOpener(&in.InHeader)
 	f := n.file
+	if who.raw {
+		if l, _ := m.linkOf(f); l.stored == "index" {
+			m.watcher.catchUp() // git is about to compare the work tree with it
+		}
+	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if wantsWrite(in.Flags) && !who.raw {

@@ -87,14 +87,20 @@ func fuseDevices() (list []int) {
 }
 
 func (p *pump) work() {
-	const headroom = 8192
-	in, out := [][]byte{make([]byte, maxWrite+headroom)}, [][]byte{make([]byte, maxWrite+headroom)}
+	// Most of these pages are never touched. On the Go heap they would count as in use.
+	const size = maxWrite + 8192
+	memory, err := unix.Mmap(-1, 0, 2*size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
+	if err != nil {
+		return // the patrol will try again
+	}
+	defer unix.Munmap(memory) //nolint:errcheck // it fails only for memory that is not mapped
+	in, out := [][]byte{memory[:size:size]}, [][]byte{memory[size:]}
 	for {
-		size, ok := p.next(in[0][:cap(in[0])])
+		length, ok := p.next(in[0][:cap(in[0])])
 		if !ok {
 			return
 		}
-		in[0] = in[0][:size]
+		in[0] = in[0][:length]
 		mean := p.meanCost.Load()
 		if p.busy.Add(1) < p.cores && mean > int64(slowRequest) && !p.listening.Load() && p.poll(0) {
 			p.recruit()

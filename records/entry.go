@@ -92,19 +92,19 @@ func (e *Entry) Place() string {
 	return fmt.Sprintf("%s:%d:%d", e.Path, e.Line, e.Column)
 }
 
-// Refusal is an error that carries its own log entry.
-type Refusal struct {
+// RefusalError is an error that carries its own log entry.
+type RefusalError struct {
 	Entry
 	Err error
 }
 
-func (r *Refusal) Error() string { return r.Message }
+func (r *RefusalError) Error() string { return r.Message }
 
-func (r *Refusal) Unwrap() error { return r.Err }
+func (r *RefusalError) Unwrap() error { return r.Err }
 
 // Refuse returns a refusal that unwraps to err.
-func Refuse(err error, reason Reason, message, hint string) *Refusal {
-	return &Refusal{Entry{Event: Refused, Reason: reason, Message: message, Hint: hint}, err}
+func Refuse(err error, reason Reason, message, hint string) *RefusalError {
+	return &RefusalError{Entry{Event: Refused, Reason: reason, Message: message, Hint: hint}, err}
 }
 
 // IsTextError reports whether err is about the text, as opposed to the disk.

@@ -16,10 +16,10 @@ import (
 // Explain turns the error of a save into a refusal with a way out. path is
 // the file's name in the log, and arg is how a command would name it.
 // candidates are the readings of the file if it is undecided.
-func Explain(err error, path, arg string, form codec.Form, candidates []Candidate) *Refusal {
-	r, ok := errors.AsType[*Refusal](err)
+func Explain(err error, path, arg string, form codec.Form, candidates []Candidate) *RefusalError {
+	r, ok := errors.AsType[*RefusalError](err)
 	if ok {
-		r = &Refusal{r.Entry, r.Err}
+		r = &RefusalError{r.Entry, r.Err}
 	} else {
 		r = Refuse(err, StoreFailed, err.Error(), "")
 	}
@@ -34,7 +34,7 @@ func Explain(err error, path, arg string, form codec.Form, candidates []Candidat
 	return r
 }
 
-func (r *Refusal) explainText(bad *codec.Error, arg string, candidates []Candidate) {
+func (r *RefusalError) explainText(bad *codec.Error, arg string, candidates []Candidate) {
 	convert := "utf8fs convert --to utf-8 " + arg
 	char := fmt.Sprintf("%s (%s)", strconv.QuoteToGraphic(string(bad.Char)), CharName(bad.Char))
 	switch {

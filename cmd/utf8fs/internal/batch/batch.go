@@ -126,7 +126,7 @@ func (p *Plan[T]) check(f *workspace.File, memory *atomic.Int64) (*Change[T], er
 }
 
 func (p *Plan[T]) fail(f *workspace.File, err error) {
-	r, ok := errors.AsType[*records.Refusal](err)
+	r, ok := errors.AsType[*records.RefusalError](err)
 	if !ok {
 		p.Failures = append(p.Failures, ui.At(f.Shown(), err))
 		return

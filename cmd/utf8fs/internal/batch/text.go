@@ -50,7 +50,7 @@ func (in *Input) Save(text []byte) (*Result, error) {
 }
 
 // Explain returns the refusal of text that form cannot hold.
-func (in *Input) Explain(err error, form codec.Form) *records.Refusal {
+func (in *Input) Explain(err error, form codec.Form) *records.RefusalError {
 	return records.Explain(err, "", in.Arg(), form, in.Record.Candidates(in.Stored))
 }
 

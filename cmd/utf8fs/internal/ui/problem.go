@@ -82,7 +82,7 @@ func Report(err error) int {
 	if status, ok := errors.AsType[Exit](err); ok {
 		return int(status)
 	}
-	if refusal, ok := err.(*records.Refusal); ok { //nolint:errorlint // one that is wrapped has been put in other words
+	if refusal, ok := err.(*records.RefusalError); ok { //nolint:errorlint // one that is wrapped has been put in other words
 		WriteEntry(os.Stderr, "utf8fs: ", "utf8fs: ", &refusal.Entry)
 		return Failed
 	}
