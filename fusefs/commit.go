@@ -242,7 +242,7 @@ func (m *mount) stored(f *file, before source.Info, asWritten bool) {
 	}
 	if now.Version != before.Version {
 		f.info, f.record, f.form = now, nil, st.form
-		m.own.Add(now.ID, now.Ctime)
+		m.own.Add(now.ID, now.Mtime)
 		if st.form.Encoding == nil && st.converted() && !st.loose() && !st.raw {
 			f.form = st.record.Form // put back, to a form that was detected and not remembered
 		}

@@ -59,7 +59,7 @@ func (m *mount) add(l link, owner fuse.Owner, create func(*source.Place) (*sourc
 	if err != nil {
 		return nil, nil, errors.Join(err, open.Close())
 	}
-	m.own.Add(info.ID, info.Ctime)
+	m.own.Add(info.ID, info.Mtime)
 	f := m.insert(l, info, true)
 	f.mu.Lock()
 	return f, open, nil
@@ -214,7 +214,7 @@ func (m *mount) inherit(h *handle, g *ghost, uid uint32) error {
 		return m.refuseSave(h, h.opener.pid, err, stored)
 	}
 	f.info = back.Info()
-	m.own.Add(f.info.ID, f.info.Ctime)
+	m.own.Add(f.info.ID, f.info.Mtime)
 	st := m.beginStage(h, origin{path: g.path, record: g.record, creator: h.opener, replaced: g.metadata})
 	return st.resize(0)
 }

@@ -156,7 +156,7 @@ func (m *mount) observe(f *file, info source.Info, own bool) {
 	}
 	writing := f.direct != nil && f.direct.dirty
 	if own || writing || f.rawWriters > 0 {
-		m.own.Add(info.ID, info.Ctime)
+		m.own.Add(info.ID, info.Mtime)
 	} else if f.isRegular() && !info.SameData(old.Version) {
 		f.behind, f.behindAt = f.behind+1, info.Ctime
 		m.src.Forms.Changed(path.Dir(m.lastPathOf(f)))
@@ -180,7 +180,7 @@ func (m *mount) observe(f *file, info source.Info, own bool) {
 // changedSince reports whether f got new content behind the mount after a time by the source's clock.
 func (m *mount) changedSince(f *file, time int64) bool {
 	own, _ := m.own.Get(f.info.ID)
-	return f.behindAt > time || own != f.info.Ctime && f.info.Ctime > time && max(f.info.Mtime, f.info.Birth) > time
+	return f.behindAt > time || own != f.info.Mtime && f.info.Ctime > time && max(f.info.Mtime, f.info.Birth) > time
 }
 
 // reobserve takes in a change that this mount has just made.

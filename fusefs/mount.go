@@ -56,7 +56,7 @@ type mount struct {
 	refusals *lru.Cache[string, string] // by path
 	// replaced holds the names whose file was replaced or removed behind the mount.
 	replaced *lru.Cache[link, struct{}]
-	// own holds the change time that this mount last gave to a file, which outlasts the kernel's interest in it.
+	// own holds the modification time that this mount last gave to a file, which outlasts the kernel's interest in it.
 	own *lru.Cache[records.ID, int64]
 	// reviewed is the generation of forms that the kernel's caches agree with.
 	reviewed atomic.Uint64

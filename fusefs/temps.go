@@ -48,7 +48,7 @@ var errRefusedTemp = records.Refuse(unix.EIO, records.RefusedTemp,
 func (m *mount) saveAs(f *file, to link, old *file, who *caller) error {
 	path, _ := m.paths(to)
 	t, isTemp := m.temps.Get(f.info.ID)
-	refused := slices.ContainsFunc(f.view.handles, func(h *handle) bool { return h.refused != nil })
+	refused := slices.ContainsFunc(f.view.handles, func(h *handle) bool { return h.refused != nil && !h.closed })
 	if who.raw || records.InRepository(path) || !refused && (!isTemp || !t.isFresh(f, tempForOldName)) {
 		return nil
 	}
@@ -118,7 +118,7 @@ func (m *mount) takeForm(f *file, t *temp, path string, g *ghost, old *file, r *
 	err = m.fillFromTemp(f, st, t, g, isView)
 	if err == nil && old != nil && o.converted() && m.changedSince(old, t.born) {
 		old.behindAt, err = 0, source.ErrConflict
-		m.own.Add(old.info.ID, old.info.Ctime) // having been told, the user may insist
+		m.own.Add(old.info.ID, old.info.Mtime) // having been told, the user may insist
 	}
 	if err == nil {
 		err = m.commit(f, commit{last: true, firm: true, as: true})
