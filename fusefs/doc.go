@@ -18,7 +18,8 @@
 // Speed is the number of requests, so the kernel may keep names, attributes and
 // pages for long. Three things keep them true: inotify on the source's folders,
 // a check at every open, and leases.go, which takes back the attributes of
-// converted files while a git is running.
+// converted files while a git is running. coherence.go has the races between
+// those and the replies under way.
 //
 // # Locks
 //

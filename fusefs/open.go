@@ -2,7 +2,6 @@ package fusefs
 
 import (
 	"errors"
-	"path"
 	"slices"
 	"sync"
 	"time"
@@ -148,63 +147,6 @@ func (m *mount) openView(h *handle, access int, flags uint32) error {
 	return nil
 }
 
-// openData opens f in the source, which checks the permission, and refreshes it from there.
-func (m *mount) openData(f *file, access int) error {
-	for tries := 0; ; tries++ {
-		opened, err := m.openStored(f, access)
-		if err == nil {
-			var info source.Info
-			if info, err = opened.Stat(); err == nil && (info.ID == f.info.ID || m.canAdopt(f, &info)) {
-				m.observe(f, info, false)
-				f.keep(opened, access)
-				return nil
-			}
-			_ = opened.Close()
-			err = errStale
-		}
-		if !errors.Is(err, errStale) || tries > 2 {
-			return err
-		}
-		// Another of its names may still be right.
-		if err := m.refresh(f); err != nil || f.lost {
-			return errStale
-		}
-	}
-}
-
-// keep takes over a descriptor unless the file has one that is as good.
-func (f *file) keep(opened source.File, access int) {
-	rw, _ := opened.(*source.Handle)
-	switch {
-	case access != unix.O_RDONLY && f.rw == nil:
-		f.use(opened, rw)
-	case f.data == nil:
-		f.use(opened, nil)
-	default:
-		_ = opened.Close()
-	}
-}
-
-// openStored opens f by its name, or through its descriptor if it has none.
-func (m *mount) openStored(f *file, access int) (source.File, error) {
-	if m.src.Root == nil {
-		return at(m, f, m.src.Open)
-	}
-	var opened *source.Handle
-	var err error
-	if _, named := m.linkOf(f); named || f.lost {
-		opened, err = at(m, f, func(path string) (*source.Handle, error) { return m.src.Root.OpenFile(path, access) })
-	} else if held, ok := f.data.(*source.Handle); ok {
-		opened, err = held.Reopen(access)
-	} else {
-		err = errStale
-	}
-	if err != nil {
-		return nil, err
-	}
-	return opened, nil
-}
-
 // openRaw keeps all of a raw node's handles on one inode, since they share its pages.
 func (m *mount) openRaw(h *handle, access int) (err error) {
 	n, f := h.node, h.node.file
@@ -285,49 +227,4 @@ func (m *mount) reportUnreadable(f *file, err error) error {
 		}
 	}
 	return err
-}
-
-func (m *mount) Release(_ <-chan struct{}, in *fuse.ReleaseIn) {
-	h := m.handles.get(in.Fh)
-	if h == nil {
-		return
-	}
-	f := h.node.file
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if h.writes {
-		_ = m.flush(h, 0, func() bool { return true }) // it is logged; there is nobody left to tell
-	}
-	m.stopReading(h, request(in.Unique))
-	m.release(h)
-	m.handles.remove(in.Fh)
-}
-
-func (m *mount) release(h *handle) {
-	n, f := h.node, h.node.file
-	n.handles = slices.DeleteFunc(n.handles, func(other *handle) bool { return other == h })
-	f.unlock(func(_ lockOwner, lock *heldLock) bool { return lock.via == h })
-	switch {
-	case n.raw && h.writes:
-		_ = m.refresh(f) // while its writes still count as the mount's own
-		f.rawWriters--
-		m.src.Forms.Changed(path.Dir(m.lastPathOf(f)))
-	case h.writes:
-		if f.writers--; f.writers == 0 {
-			f.direct = nil
-		}
-		if st := f.stage; st != nil && st.leave(h) {
-			m.endStage(f)
-		}
-	}
-	if h.own != nil {
-		_ = h.own.Close()
-	}
-	if f.rw != nil && f.writers == 0 && len(f.view.handles) > 0 {
-		// A file that is open for writing cannot be run.
-		if reading, err := f.rw.Reopen(unix.O_RDONLY); err == nil {
-			f.use(reading, nil)
-		}
-	}
-	f.closeIfIdle()
 }

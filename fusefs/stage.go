@@ -5,7 +5,6 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/utf8fs/utf8fs/codec"
 	"github.com/utf8fs/utf8fs/fusefs/source"
 	"github.com/utf8fs/utf8fs/records"
 )
@@ -244,15 +243,4 @@ func (m *mount) storeLog(f *file, st *stage) {
 	if _, broken := st.unfinished(); !broken {
 		_ = m.commitOrRefuse(st.writers[0], 0, commit{firm: true, timed: true}) // the next write reports it
 	}
-}
-
-// checker is a stage's progress in checking text as it is written.
-type checker struct {
-	// next is where the last write ended in text; from unchecked on it is still to be checked.
-	next, unchecked int
-	// excused says that the text needs no check before it is stored.
-	excused bool
-
-	editor     *codec.Editor
-	editorForm codec.Form
 }

@@ -83,3 +83,9 @@ func AsText(e detect.Evidence, head []byte) detect.Evidence {
 	}
 	return e
 }
+
+// PinOf returns the pin on the file at path itself, or nil.
+func (f *Forms) PinOf(path string) (*codec.Encoding, error) {
+	m, err := f.recall(path, ID{})
+	return m.pin, err
+}

@@ -125,3 +125,22 @@ func (r *Record) Append(src io.ReaderAt, form codec.Form, text []byte) (added []
 	}
 	return index.Append(src, text)
 }
+
+// Opaque returns the record of a file that is passed on without a look at it.
+func Opaque(v Version) *Record {
+	return &Record{Version: v, Form: AsWritten, Size: v.Size, binary: true, seen: opaque}
+}
+
+// InForm returns the record of content whose form is given. With no Encoding, it is [Opaque].
+func InForm(v Version, src io.ReaderAt, form codec.Form) (*Record, error) {
+	if form.Encoding == nil {
+		return Opaque(v), nil
+	}
+	index, err := form.Measure(src, v.Size)
+	if err != nil {
+		return nil, err
+	}
+	return &Record{Version: v, Form: form, Basis: detect.BySaved, Saved: true, Size: index.Size(), index: index, seen: opaque}, nil
+}
+
+var opaque = &examined{}

@@ -129,3 +129,11 @@ func (m *memory) savedForm(content io.ReaderAt, size int64) (codec.Form, bool) {
 	}
 	return codec.Form{}, false
 }
+
+// Saved returns the form that a file's content was saved in, whatever outranks
+// it. Its Encoding is nil if there is none.
+func (f *Forms) Saved(path string, v Version, content io.ReaderAt) (codec.Form, error) {
+	m, err := f.recall(path, v.ID)
+	form, _ := m.savedForm(content, v.Size)
+	return form, err
+}
