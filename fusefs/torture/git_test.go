@@ -54,8 +54,9 @@ func TestGitRace(t *testing.T) {
 }
 
 func newGitRace(t *testing.T, alone bool) *gitRace {
-	// The steady editions have one size, since git add and git diff stat a file
-	// before they open it, and fail on any file system if it has changed size.
+	// git stats a tracked file before it opens it, and fails on any file system if it
+	// has changed size in between. So only the steady editions, of one size, are
+	// tracked; the varied ones are for hash-object, which opens first.
 	steady, varied := newEditions("gbk,crlf", 90, 90, 90), newEditions("gbk,crlf", 3, 900, 70)
 	// git writes each of these in one piece.
 	switched := newEditions("gbk,crlf", fewLines...)
@@ -80,7 +81,7 @@ func newGitRace(t *testing.T, alone bool) *gitRace {
 		g.Put("../blob", stored)
 		g.ids = append(g.ids, strings.TrimSpace(g.Run(g.Root, `git hash-object blob`)))
 	}
-	g.Run(g.Source, `git init -q . && git config gc.auto 0`)
+	g.Run(g.Source, `git init -q . && git config gc.auto 0 && echo /varied > .git/info/exclude`)
 	for edition, stored := range switched.stored {
 		g.Put("switched.c", stored)
 		g.Run(g.Source, fmt.Sprintf(`git add . && git commit -qm edition && git tag v%d`, edition))
