@@ -213,7 +213,7 @@ func (r *retries) isRetry(pid uint32, f *file, opens bool) bool {
 	if ok && (opens || !call.opens) {
 		delete(r.pending, pid)
 	}
-	return ok && call.file == f && (call.opens || !opens)
+	return ok && (call.file == f || call.file == nil && opens && f.misnamed) && (call.opens || !opens)
 }
 
 func (m *mount) failOrRetry(pid uint32, opens bool, err error) fuse.Status {

@@ -38,6 +38,8 @@ type file struct {
 	unsettled time.Time
 	// lost marks a file whose last name went away behind the mount.
 	lost bool
+	// misnamed marks one that has other names left, while the kernel may still know it by the lost one.
+	misnamed bool
 	// lastTarget is that of a symbolic link that was removed through the mount.
 	lastTarget string
 	// retargeted marks a symbolic link whose target has another length in the view.

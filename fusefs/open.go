@@ -37,6 +37,9 @@ func (m *mount) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse
 		f.awaitRawReaders()
 	}
 	retried := m.retries.isRetry(in.Pid, f, true)
+	if f.misnamed = f.misnamed && !f.settled(); f.misnamed && !retried {
+		return m.failOrRetry(in.Pid, true, errStale)
+	}
 	h, err := m.open(n, who, in.Flags)
 	if err == nil && !retried && !n.raw && h.writes && h.paged && in.Flags&unix.O_TRUNC == 0 && n.told != f.size() && !f.lost && f.info.Links > 0 {
 		// A mapping would be written back only up to the size that the kernel knows; a lookup corrects it.

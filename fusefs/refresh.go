@@ -58,7 +58,11 @@ func (m *mount) lose(f *file, l link) {
 		m.removeLink(l)
 	}
 	f.lost, f.unsettled = len(f.links) == 0, time.Now()
+	f.misnamed = !f.lost
 	m.tree.Unlock()
+	if f.lost {
+		m.src.Forms.Discard(f.info.ID)
+	}
 	m.replaced.Add(l, struct{}{})
 	m.withdraw(f)
 	m.notifier.dropEntry(l.dir.view.id, l.view)

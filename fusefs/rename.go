@@ -164,7 +164,9 @@ func (m *mount) unnamed(f *file, lost link) {
 		h.names = append(h.names, lost.view, lost.stored)
 	}
 	path, named := m.pathOf(f)
-	if named && f.stage != nil {
+	if !named {
+		m.src.Forms.Discard(f.info.ID)
+	} else if f.stage != nil {
 		f.stage.path = path
 	}
 	if named || f.data != nil {

@@ -107,7 +107,7 @@ func (f *Forms) outdate(id ID) {
 	}
 }
 
-// Discard forgets a file whose content turned out not to match its record.
+// Discard forgets a file that is gone, or whose content does not match its record.
 func (f *Forms) Discard(id ID) {
 	f.records.Remove(id)
 	f.examined.Remove(id)

@@ -55,6 +55,7 @@ func (s *Save) replace(data []byte, step Step) error {
 		_ = at.Unlink()
 		return err
 	}
+	s.source.Forms.Discard(s.info.ID)
 	_ = s.file.Close()
 	s.file = temp
 	return nil
