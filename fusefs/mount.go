@@ -113,7 +113,7 @@ func newMount(src *source.Source, dir string, o Options) (*mount, error) {
 	if err != nil {
 		return nil, err
 	}
-	m.temps, _ = lru.New[records.ID, *temp](remembered) // fails only for a size below 1
+	m.temps, _ = lru.New[records.ID, *temp](maxTemps) // fails only for a size below 1
 	m.refusals, _ = lru.New[string, string](remembered)
 	m.replaced, _ = lru.New[link, struct{}](remembered)
 	m.own, _ = lru.New[records.ID, int64](remembered)

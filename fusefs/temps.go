@@ -19,6 +19,9 @@ const (
 	tempForOldName = 10 * time.Minute
 )
 
+// maxTemps is far above the files that a script writes before it moves any into place.
+const maxTemps = 1 << 18
+
 // temp is a file that was just created through the view. It is under the file's mu.
 type temp struct {
 	born    int64 // by the source's clock
