@@ -180,6 +180,9 @@ func (m *mount) fillFromTemp(f *file, st *stage, t *temp, g *ghost, isView bool)
 // holdForSave opens a temp file for the mount's own use, with all that was written to it stored and measured.
 func (m *mount) holdForSave(f *file) (*handle, error) {
 	for _, open := range slices.Clone(f.view.handles) {
+		if open.refused != nil {
+			continue // it is closed, or the rename would not have got here
+		}
 		if err := m.flush(open, 0, func() bool { return true }); err != nil {
 			return nil, err
 		}
