@@ -53,6 +53,7 @@ func (m *mount) canAdopt(f *file, info *source.Info) bool {
 
 // lose drops a name that is gone from the source.
 func (m *mount) lose(f *file, l link) {
+	m.keepFormOfLink(f, l)
 	m.tree.Lock()
 	if l.dir.children[l.stored] == f {
 		m.removeLink(l)

@@ -146,15 +146,20 @@ func (m *mount) moved(f *file, from, to string) {
 // that has looked it up and not yet opened it. A network file system would keep
 // an open file under another name, so there the program looks again.
 func (m *mount) outlive(f *file, l link) {
-	if f.isRegular() && f.info.Links > 1 {
-		path, _ := m.paths(l)
-		_ = m.src.Forms.Unlinked(path, f.info.ID) // failing that, it is detected afresh
-	}
+	m.keepFormOfLink(f, l)
 	switch {
 	case f.kind == unix.S_IFLNK:
 		f.lastTarget, _ = m.target(f, true)
 	case f.isRegular() && m.watcher.watches(l.dir):
 		_ = m.lend(f) // what cannot be opened now could not be opened then
+	}
+}
+
+// keepFormOfLink leaves the saved form to the other names of a file that loses the one at l.
+func (m *mount) keepFormOfLink(f *file, l link) {
+	if f.isRegular() && f.info.Links > 1 {
+		path, _ := m.paths(l)
+		_ = m.src.Forms.Unlinked(path, f.info.ID) // failing that, it is detected afresh
 	}
 }
 

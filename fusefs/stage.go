@@ -104,6 +104,19 @@ func (st *stage) leave(h *handle) bool {
 	return len(st.writers) == 0
 }
 
+// rebase makes a stage whose additions are all stored go on from the file as
+// they left it, which may have another size and encoding.
+func (m *mount) rebase(f *file, st *stage) error {
+	if !st.tail || st.dirty {
+		return nil
+	}
+	err := m.measure(f)
+	if err == nil {
+		st.base = f.record
+	}
+	return err
+}
+
 // start is the offset of text in the view.
 func (st *stage) start() int64 {
 	if st.tail {
@@ -186,12 +199,6 @@ func (st *stage) unfinished() (cut, broken bool) {
 // writeStaged adds p to the text, and refuses what can never be stored.
 func (m *mount) writeStaged(h *handle, st *stage, p piece) error {
 	f := h.node.file
-	if st.tail && !st.dirty {
-		if err := m.measure(f); err != nil {
-			return err
-		}
-		st.base = f.record
-	}
 	// Stored text may show shorter than it was written, so a writer's offset can run ahead.
 	atEnd := p.appends || !p.mapped && (p.off == st.size() || st.tail && st.ender == h && p.off == h.next)
 	replaces := st.size() == 0 && p.off == 0 && m.writtenRaw(f, p)

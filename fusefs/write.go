@@ -87,7 +87,7 @@ func (m *mount) route(h *handle, p *piece) (*stage, error) {
 	if st := f.stage; st != nil {
 		if st.dirty || st.has(h) && st.behind == f.behind {
 			st.join(h)
-			return st, nil
+			return st, m.rebase(f, st)
 		}
 		m.endStage(f) // that save is finished or overtaken, and this is a new one
 	}

@@ -144,6 +144,18 @@ func TestFormOutlivesTheNameItWasSavedUnder(t *testing.T) {
 	tree.Want("b.c", "int a;\n// 功\n", mounttest.Encode(form, "int a;\n// 功\n"))
 }
 
+func TestFormOutlivesANameReplacedBehind(t *testing.T) {
+	const form = "big5,cr"
+	long := mounttest.Encode(form, strings.Repeat(traditional+"\n", 3))
+	tree := mounttest.Mounted(t, mounttest.Files{"a.c": long})
+	must(t, tree.Write("a.c", "int a;"))
+	must(t, os.Link(tree.In("a.c"), tree.In("b.c")))
+	must(t, errors.Join(tempAndRename(tree.Behind("a.c"), long), os.Remove(tree.In("a.c"))))
+	tree.Remount()
+	must(t, appendTo(tree.In("b.c"), "\n// 功\n"))
+	tree.Want("b.c", "int a;\n// 功\n", mounttest.Encode(form, "int a;\n// 功\n"))
+}
+
 // Both ends of the old content are still there, as they are in a log that has only grown.
 func TestLargeFileGrowsAndChangesInTheMiddle(t *testing.T) {
 	old := newEditions("gbk,crlf", 12_000).view(0)

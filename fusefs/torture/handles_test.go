@@ -86,3 +86,12 @@ func TestBystanderClosesInMidCharacter(t *testing.T) {
 	want := "##" + mounttest.Chinese[2:] + "状"
 	tree.Want("a.c", want, gbk(want))
 }
+
+func TestTruncateAfterAppendChoseTheEncoding(t *testing.T) {
+	tree := mounttest.Mounted(t, mounttest.Files{"a.c": "int a;\n"}, "--rule", "*.c=gbk")
+	f := hold(tree, "a.c", os.O_WRONLY|os.O_APPEND)
+	_, err := f.WriteString("// 状态机\n")
+	const want = "int a;\n// 状态"
+	must(t, errors.Join(err, flush(f), f.Truncate(int64(len(want))), f.Close()))
+	tree.Want("a.c", want, mounttest.Encode("gbk", want))
+}
