@@ -140,8 +140,17 @@ func (e *Encoding) decode(out *sink, src []byte, limit int, crlf bool) int {
 			made, used = s.decodeRun(text[len(text):cap(text)], src[i:limit], crlf)
 			out.text = text[:len(text)+made]
 		}
-		if i += used; i < limit {
-			i += e.decodeChar(out, src[i:], crlf)
+		// The fast path stops short of the end, which is much of a short text.
+		for i += used; i < limit; {
+			if b := src[i]; e.unit == 1 && b < utf8.RuneSelf && b != '\r' {
+				out.put(rune(b))
+				i++
+			} else {
+				i += e.decodeChar(out, src[i:], crlf)
+			}
+			if limit-i >= len(window{}) {
+				break
+			}
 		}
 	}
 	return i

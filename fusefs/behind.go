@@ -36,6 +36,7 @@ func (m *mount) unwatch(f *file) {
 
 // changedBehind also gets the mount's own changes, in which refresh finds nothing new.
 func (m *mount) changedBehind(changes []change) {
+	m.reports.Add(1)
 	seen := map[*file]bool{}
 	var files []*file
 	add := func(list ...*file) {

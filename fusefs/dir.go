@@ -134,6 +134,9 @@ func (m *mount) ReadDirPlus(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEnt
 	dir := m.node(in.NodeId)
 	entries, err := m.entriesFrom(dir.file, in)
 	ahead := !dir.raw && len(entries) > 0 && m.isScanning(in.Pid)
+	if ahead {
+		m.sendScout(dir.file)
+	}
 	for _, e := range entries {
 		entry := out.AddDirLookupEntry(e)
 		if entry == nil {

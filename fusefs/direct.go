@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"path/filepath"
 	"slices"
-	"unicode/utf8"
 
 	"github.com/utf8fs/utf8fs/codec"
 	"github.com/utf8fs/utf8fs/records"
@@ -45,7 +44,7 @@ func (m *mount) writeDirect(h *handle, p piece) (int, error) {
 	}
 	if !d.opaque {
 		d.opaque = p.off == 0 && m.writtenRaw(f, p) || bytes.IndexByte(p.data, 0) >= 0
-		d.foreign = d.foreign || p.off == 0 && bytes.IndexByte(p.data, 0) < 0 && !utf8.Valid(whole(p.data))
+		d.foreign = d.foreign || p.off == 0 && bytes.IndexByte(p.data, 0) < 0 && !isUTF8(whole(p.data))
 		// ESC $ begins ISO-2022-JP, which is made of ASCII bytes.
 		d.notable = d.notable || hasCR(p.data) || !isASCII(p.data) || bytes.Contains(p.data, []byte("\x1b$"))
 	}

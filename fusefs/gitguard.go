@@ -7,7 +7,6 @@ import (
 	"strings"
 	"sync"
 	"time"
-	"unicode/utf8"
 
 	"golang.org/x/sys/unix"
 
@@ -144,17 +143,17 @@ func (m *mount) applyGuardFor(who *caller, path string) *applyGuard {
 }
 
 func (g *applyGuard) addsUTF8(p piece) bool {
-	if g.renamed = g.renamed && utf8.Valid(whole(p.data[restOfCharacter(p.data):])); g.renamed {
+	if g.renamed = g.renamed && isUTF8(whole(p.data[restOfCharacter(p.data):])); g.renamed {
 		return false
 	}
-	if p.off == 0 && len(p.data) < maxWrite/2 && utf8.Valid(p.data) && !g.keepsAny(p.data) {
+	if p.off == 0 && len(p.data) < maxWrite/2 && isUTF8(p.data) && !g.keepsAny(p.data) {
 		return false // the patch converts the whole file
 	}
 	text := slices.Concat(g.partial, p.data)
 	g.partial = text[bytes.LastIndexByte(text, '\n')+1:]
 	for line := range bytes.Lines(text) {
 		line = bytes.TrimRight(line, "\r\n")
-		if !isASCII(line) && utf8.Valid(line) && !g.old[string(line)] && g.encoding.ReadsAsUTF8(line) {
+		if !isASCII(line) && isUTF8(line) && !g.old[string(line)] && g.encoding.ReadsAsUTF8(line) {
 			return true
 		}
 	}

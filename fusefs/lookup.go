@@ -30,8 +30,11 @@ func (m *mount) resolve(dir *file, name string) link {
 // child returns the file at l, locked and refreshed.
 func (m *mount) child(l link) (*file, error) {
 	for {
-		f, known := m.childAt(l), true
-		if f == nil {
+		f := m.childAt(l)
+		if f != nil {
+			f.mu.Lock()
+		} else {
+			reports := m.reports.Load()
 			info, err := via(m, l, m.src.Stat)
 			if errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.ELOOP) {
 				err = errStale // a folder on the way is one no longer
@@ -39,10 +42,12 @@ func (m *mount) child(l link) (*file, error) {
 			if err != nil {
 				return nil, err
 			}
-			f, known = m.insert(l, info, false), false
-		}
-		f.mu.Lock()
-		if !known {
+			f = m.insert(l, info, false)
+			f.mu.Lock()
+			// With no report since the stat, that of any change is still to come, and will find f.
+			if info.IsRegular() && f.info == info && m.reports.Load() == reports && m.childAt(l) == f {
+				return f, nil
+			}
 			m.watch(f)
 		}
 		err := m.refresh(f)
@@ -113,9 +118,14 @@ func (m *mount) insert(l link, info source.Info, made bool) *file {
 	return f
 }
 
+// missAnnounces reports whether version control shows itself by looking for an
+// absent name. Search tools look for .git in every folder too, but only git,
+// having missed it, goes on to look for the HEAD of a bare repository.
+func missAnnounces(name string) bool { return name == "HEAD" || name == ".svn" }
+
 func (m *mount) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, out *fuse.EntryOut) fuse.Status {
 	parent := m.node(in.NodeId)
-	if records.RepositoryName(name) {
+	if records.RepositoryName(name) || missAnnounces(name) {
 		m.identify(in.Pid)
 	}
 	if source.IsTemp(name) {
@@ -125,7 +135,7 @@ func (m *mount) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, out *f
 	for {
 		f, err := m.child(l)
 		// On a writable mount a new file must show at the next open, which a cached miss would not allow.
-		if errors.Is(err, fs.ErrNotExist) && m.options.ReadOnly && !records.RepositoryName(name) && !parent.raw && source.ASCII(name) && m.noteMiss(l) {
+		if errors.Is(err, fs.ErrNotExist) && m.options.ReadOnly && !missAnnounces(name) && !parent.raw && source.ASCII(name) && m.noteMiss(l) {
 			out.SetEntryTimeout(m.entryTimeout(l.dir))
 			return fuse.OK
 		}

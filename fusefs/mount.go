@@ -58,6 +58,8 @@ type mount struct {
 	replaced *lru.Cache[link, struct{}]
 	// own holds the modification time that this mount last gave to a file, which outlasts the kernel's interest in it.
 	own *lru.Cache[records.ID, int64]
+	// reports counts the times that the watcher has reported changes.
+	reports atomic.Uint64
 	// reviewed is the generation of forms that the kernel's caches agree with.
 	reviewed atomic.Uint64
 }

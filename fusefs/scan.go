@@ -2,6 +2,7 @@ package fusefs
 
 import (
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
@@ -26,13 +27,16 @@ type scan struct {
 	program string
 	credit  int
 	last    time.Time
+	// entered holds the folders that the program or its scout has begun on.
+	entered  map[string]struct{}
+	scouting atomic.Bool
 }
 
 func (s *scan) reward(who *caller) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if who.raw || who.name != s.program || time.Since(s.last) > scanPause {
-		s.program, s.credit = who.name, 0
+		s.program, s.credit, s.entered = who.name, 0, nil
 	}
 	s.credit, s.last = min(s.credit+scanReward, scanMost), time.Now()
 }

@@ -3,7 +3,6 @@ package fusefs
 import (
 	"slices"
 	"time"
-	"unicode/utf8"
 
 	"github.com/utf8fs/utf8fs/fusefs/source"
 	"github.com/utf8fs/utf8fs/records"
@@ -193,7 +192,7 @@ func (st *stage) unfinished() (cut, broken bool) {
 	}
 	changed := st.text[len(whole(st.text[:st.intact])):]
 	complete := whole(changed)
-	return len(complete) < len(changed), !utf8.Valid(complete)
+	return len(complete) < len(changed), !isUTF8(complete)
 }
 
 // writeStaged adds p to the text, and refuses what can never be stored.

@@ -2,24 +2,20 @@ package fusefs
 
 import (
 	"bytes"
-	"encoding/binary"
 	"unicode/utf8"
+
+	"github.com/segmentio/asm/ascii"
+	simd "github.com/segmentio/asm/utf8"
 )
 
 var byteOrderMark = []byte("\uFEFF")
 
-func isASCII(p []byte) bool {
-	const high = 0x8080808080808080
-	for ; len(p) >= 16; p = p[16:] {
-		if (binary.NativeEndian.Uint64(p)|binary.NativeEndian.Uint64(p[8:]))&high != 0 {
-			return false
-		}
-	}
-	return !bytes.ContainsFunc(p, func(r rune) bool { return r >= utf8.RuneSelf })
-}
+func isASCII(p []byte) bool { return ascii.Valid(p) }
+
+func isUTF8(p []byte) bool { return simd.Valid(p) }
 
 // isText reports whether p is UTF-8 with no NUL.
-func isText(p []byte) bool { return bytes.IndexByte(p, 0) < 0 && utf8.Valid(p) }
+func isText(p []byte) bool { return bytes.IndexByte(p, 0) < 0 && isUTF8(p) }
 
 func hasCR(p []byte) bool { return bytes.IndexByte(p, '\r') >= 0 }
 

@@ -5,6 +5,7 @@ import (
 	"io"
 	"io/fs"
 	"path/filepath"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -32,6 +33,8 @@ type Forms struct {
 	// generation changes when pins or rules do, which outdates every record.
 	generation atomic.Uint64
 	pinEdits   atomic.Uint64
+	// remembering keeps Prepare from caching a form that a save has just replaced.
+	remembering sync.RWMutex
 
 	records  *lru.Cache[ID, *Record]
 	examined *lru.Cache[ID, *examined]
@@ -153,6 +156,13 @@ func (f *Forms) Lookup(path string, v Version, src io.ReaderAt) (*Record, error)
 	}
 	f.records.Add(v.ID, r)
 	return r, nil
+}
+
+// Prepare makes a file's record ahead of need. Unlike Lookup, it may run beside a save of that file.
+func (f *Forms) Prepare(path string, v Version, src io.ReaderAt) {
+	f.remembering.RLock()
+	defer f.remembering.RUnlock()
+	_, _ = f.Lookup(path, v, src) // whoever needs the file meets the error again
 }
 
 func (f *Forms) lookupSmall(r *Record, m *memory, src io.ReaderAt) (err error) {

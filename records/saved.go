@@ -25,6 +25,8 @@ func (f *Forms) Remember(path string, id ID, content io.ReaderAt, size int64, fo
 		form.EOL = codec.CountEndings(form.Encoding, head).EOL()
 	}
 	entry, l := savedForm{inode: inode{id.Ino, id.Birth}, print: sum, form: form}, f.state.ledger
+	f.remembering.Lock()
+	defer f.remembering.Unlock()
 	f.outdate(id)
 	return l.update(func() string {
 		latest := l.saved[f.RealPath(path)][0]

@@ -30,6 +30,14 @@ type workspace struct {
 
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}
 
+// Load builds the tables that the first legacy text would otherwise wait for.
+func Load() {
+	readers()
+	for c := range multiByte.all() {
+		sizeTables[c]()
+	}
+}
+
 // Examine returns what data says about its own encoding.
 func Examine(data []byte) Evidence {
 	e, _ := examine(int64(len(data)), func(_ *workspace, offset int64, size int) ([]byte, error) {

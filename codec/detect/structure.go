@@ -169,9 +169,9 @@ func (ts *tallies) count(block []byte, lines []span, wanted set, patience int64)
 }
 
 // spotCheck is count for encodings that only a rule could still choose. It takes
-// the first kilobyte of the lines.
+// the first lines, with a hundred characters or more.
 func (ts *tallies) spotCheck(block []byte, lines []span, wanted set) {
-	const enough = 1024
+	const enough = 256
 	n, size := 0, int32(0)
 	for ; n < len(lines) && size < enough; n++ {
 		size += lines[n].end - lines[n].start

@@ -5,6 +5,8 @@ import (
 	"iter"
 	"unicode/utf8"
 
+	simd "github.com/segmentio/asm/utf8"
+
 	"github.com/utf8fs/utf8fs/codec"
 	"github.com/utf8fs/utf8fs/codec/internal/skim"
 )
@@ -82,7 +84,7 @@ func (s *survey) narrow(block []byte, lines []span, sole set) []span {
 		s.jis = isISO2022JP(block)
 		return lines
 	}
-	if skim.ValidUTF8(block[first:]) {
+	if simd.Valid(block[first:]) {
 		s.noteUTF8(block[max(first-2, 0):])
 		return lines
 	}

@@ -5,6 +5,8 @@ import (
 	"math/bits"
 	"unicode/utf8"
 
+	simd "github.com/segmentio/asm/utf8"
+
 	"github.com/utf8fs/utf8fs/codec"
 )
 
@@ -79,7 +81,7 @@ func (d *decoder) appendEasy(dst, p []byte) (_ []byte, n int) {
 		n = d.legacy.everydayLines(p)
 		return codec.Form{Encoding: d.legacy.current}.AppendDecode(dst, p[:n]), n
 	}
-	if p = p[:bytes.LastIndexByte(p, '\n')+1]; !utf8.Valid(p) {
+	if p = p[:bytes.LastIndexByte(p, '\n')+1]; !simd.Valid(p) {
 		return dst, 0
 	}
 	return append(dst, p...), len(p)

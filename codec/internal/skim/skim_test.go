@@ -22,19 +22,6 @@ func sample(seed uint64, usual, odd []string) []byte {
 	return text
 }
 
-func FuzzValidUTF8(f *testing.F) {
-	usual := []string{"a", strings.Repeat(" ", 19), "é", "\u0800", "中", "\uD7FF", "😀", "\U0010FFFF"}
-	odd := []string{"\x80", "\xC1\xBF", "\xE0\x9F\xBF", "\xED\xA0\x80", "\xF0\x8F\x80\x80", "\xF4\x90\x80\x80", "\xF5", "\xE4\xB8", "\xC3"}
-	for seed := range uint64(2000) {
-		f.Add(sample(seed, usual, odd))
-	}
-	f.Fuzz(func(t *testing.T, text []byte) {
-		if got := ValidUTF8(text); got != utf8.Valid(text) {
-			t.Errorf("got %v for %q", got, text)
-		}
-	})
-}
-
 func TestLines(t *testing.T) {
 	has := func(lead, trail byte) bool { return lead != 0xFF && trail >= '@' }
 	set, taken := NewPairs(has), 0

@@ -74,8 +74,6 @@ func nextInUTF8(s state, b byte) state {
 	return invalid
 }
 
-var validator = newMachine(nextInUTF8)
-
 // runFinder looks for a run of bytes over 7F that has the shape of UTF-8.
 var runFinder = newMachine(func(s state, b byte) state {
 	switch {
@@ -97,19 +95,3 @@ var runFinder = newMachine(func(s state, b byte) state {
 		return next
 	}
 })
-
-// ValidUTF8 is [utf8.Valid], for long text.
-func ValidUTF8(text []byte) bool {
-	var b buffer
-	for len(text) > 0 {
-		end := min(len(text), ChunkSize)
-		for end < len(text) && end > ChunkSize-utf8.UTFMax && !utf8.RuneStart(text[end]) {
-			end--
-		}
-		if validator.run(b.squeeze(text[:end])) != whole {
-			return false
-		}
-		text = text[end:]
-	}
-	return true
-}

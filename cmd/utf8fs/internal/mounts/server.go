@@ -10,6 +10,8 @@ import (
 	"os/signal"
 	"path/filepath"
 	"slices"
+	"runtime"
+	"runtime/debug"
 	"strconv"
 	"strings"
 	"syscall"
@@ -18,6 +20,7 @@ import (
 
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/config"
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/ui"
+	"github.com/utf8fs/utf8fs/codec/detect"
 	"github.com/utf8fs/utf8fs/fusefs"
 	"github.com/utf8fs/utf8fs/fusefs/source"
 	"github.com/utf8fs/utf8fs/records"
@@ -107,6 +110,12 @@ func (r *Request) Serve(echo func(records.Entry), ready func()) error {
 	// A reader of the messages that goes away must not take the mount along.
 	signal.Notify(make(chan os.Signal, 1), unix.SIGPIPE)
 
+	// A young server would collect at every few files, and one that knows many files
+	// would take twice their memory. The ballast is never touched, so it takes none.
+	ballast := make([]byte, 64<<20)
+	defer runtime.KeepAlive(ballast)
+	debug.SetGCPercent(50)
+
 	ui.Report(source.Repair(r.Options.Config))
 	server, err := fusefs.Mount(r.Source, r.Dir, r.Options, echo)
 	if err != nil {
@@ -118,6 +127,7 @@ func (r *Request) Serve(echo func(records.Entry), ready func()) error {
 	}
 	own := deviceAt(r.Dir)
 	ready()
+	go detect.Load()
 	go records.OpenState(r.Options.StateDir).Tidy()
 
 	gone := make(chan struct{})

@@ -1,0 +1,96 @@
+package fusefs
+
+import (
+	"path"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/utf8fs/utf8fs/records"
+)
+
+// While a program searches a tree, a scout measures the folders around it on
+// another core. It only fills the records, and it lives on the program's credit.
+
+const (
+	// scoutReserve is the credit that a scout leaves for the listings.
+	scoutReserve = 2 * scanStart
+	// scoutPause is how long after the program's last new file a scout gives up.
+	scoutPause = 20 * time.Millisecond
+)
+
+// enter reports whether nobody has begun on a folder yet.
+func (s *scan) enter(dir string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.entered == nil {
+		s.entered = map[string]struct{}{}
+	}
+	_, entered := s.entered[dir]
+	s.entered[dir] = struct{}{}
+	return !entered
+}
+
+// spare spends credit only if there is plenty, and the program is still at work.
+func (s *scan) spare() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	ok := s.credit > scoutReserve && time.Since(s.last) < scoutPause
+	if ok {
+		s.credit--
+	}
+	return ok
+}
+
+// sendScout starts the scout, unless it is out, from a folder that is being listed.
+func (m *mount) sendScout(from *file) {
+	dir, named := m.pathOf(from)
+	// Reads that were not asked for are cheap only on a local source.
+	if !named || !m.scan.enter(dir) || m.entryTimeout(from) != watchedTimeout || !m.scan.scouting.CompareAndSwap(false, true) {
+		return
+	}
+	go func() {
+		defer m.scan.scouting.Store(false)
+		for m.scout(dir) && dir != "." {
+			dir = path.Dir(dir)
+		}
+	}()
+}
+
+// scout measures the small files in and below dir, and reports whether to go on.
+func (m *mount) scout(dir string) bool {
+	entries, _ := m.src.List(dir) // the program meets any error itself
+	first := m.scan.enter(dir)
+	for _, e := range entries {
+		switch name := path.Join(dir, e.Name); {
+		case e.Type == unix.S_IFREG && first:
+			if !m.scan.spare() {
+				return false
+			}
+			m.prepare(name)
+		case e.Type == unix.S_IFDIR && !records.Foreign(e.Name) && !m.scan.hasEntered(name):
+			if !m.scan.spare() || !m.scout(name) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (s *scan) hasEntered(dir string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	_, entered := s.entered[dir]
+	return entered
+}
+
+func (m *mount) prepare(path string) {
+	file, err := m.src.Open(path)
+	if err != nil {
+		return
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.IsRegular() && info.Size <= records.SmallFile {
+		m.src.Forms.Prepare(path, info.Version, file)
+	}
+}
