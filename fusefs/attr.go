@@ -158,6 +158,10 @@ func (m *mount) statForRaw(n *node, who *caller, out *fuse.AttrOut) (answered bo
 	if !f.twoFaced() || m.freezeIfBound(f, who.pid) {
 		return false, nil
 	}
+	if l, ok := m.linkOf(f); ok && m.noOpen {
+		// After an open that the kernel did not report, it cannot look again; the next run must.
+		m.notifier.dropEntry(l.dir.view.id, l.view)
+	}
 	return true, errStale
 }
 

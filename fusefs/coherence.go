@@ -23,36 +23,36 @@ const (
 
 // cached is what the kernel may hold of a node. It is under the file's mu.
 type cached struct {
-	leased bool   // it may hold attributes
 	told   int64  // the size that it last heard
 	stored int64  // the stored size at that time
 	paged  uint64 // the file's epoch when its pages were last known to be right; 0 if it has none
 
 	// A request under way may still go by a size that was lowered a moment ago.
 	former  int64
-	lowered time.Time
+	lowered moment
 
+	leased bool // it may hold attributes
 	// While a request that carries the news is answered, notifications are owed instead of sent.
 	hushed, owed bool
 	dropping     bool
-	notified     time.Time
+	notified     moment
 	// failed holds the readers whose last read was failed so that they would ask again.
 	failed []uint32
 	// informed holds the threads that have heard the size since it was last lowered or withdrawn.
 	informed []uint32
 }
 
-func (f *file) settled() bool { return time.Since(f.unsettled) >= unsettledFor }
+func (f *file) settled() bool { return f.unsettled.age() >= unsettledFor }
 
 func (c *cached) tell(size int64) {
 	if size < c.told {
-		c.former, c.lowered, c.informed = c.believed(), time.Now(), nil
+		c.former, c.lowered, c.informed = c.believed(), thisMoment(), nil
 	}
 	c.told = size
 }
 
 func (c *cached) inDoubt() bool {
-	return time.Since(c.notified) < replyTime || time.Since(c.lowered) < replyTime
+	return c.notified.age() < replyTime || c.lowered.age() < replyTime
 }
 
 func (c *cached) inform(pid uint32) {
@@ -63,7 +63,7 @@ func (c *cached) inform(pid uint32) {
 
 // believed is the largest size by which the kernel may be reading.
 func (c *cached) believed() int64 {
-	if c.former > c.told && time.Since(c.lowered) < replyTime {
+	if c.former > c.told && c.lowered.age() < replyTime {
 		return c.former
 	}
 	return c.told
@@ -96,7 +96,7 @@ func (m *mount) notify(n *node, pages bool) {
 		return
 	}
 	if n.leased || pages {
-		n.notified, n.informed = time.Now(), nil
+		n.notified, n.informed = thisMoment(), nil
 	}
 	if n.leased {
 		n.leased = false

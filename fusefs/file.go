@@ -35,31 +35,31 @@ type file struct {
 	behind   uint64
 	behindAt int64
 	// unsettled is when the view last changed without the kernel having a part in it.
-	unsettled time.Time
+	unsettled moment
 	// lost marks a file whose last name went away behind the mount.
 	lost bool
 	// misnamed marks one that has other names left, while the kernel may still know it by the lost one.
 	misnamed bool
-	// lastTarget is that of a symbolic link that was removed through the mount.
-	lastTarget string
 	// retargeted marks a symbolic link whose target has another length in the view.
 	retargeted bool
+	// firstRead is set while a reader with no handle asks for the first page.
+	firstRead bool
+	// lastTarget is that of a symbolic link that was removed through the mount.
+	lastTarget string
 
 	// data is open while the view node is. It is rw if a handle may write.
 	data source.File
 	rw   *source.Handle
 	// lent keeps data open with no handle: see lend.
 	lent *time.Timer
-	// firstRead is set while a reader with no handle asks for the first page.
-	firstRead bool
 
 	writers, rawWriters int
 	stage               *stage
 	direct              *direct
 	locks               map[lockOwner]*heldLock
-	// boundUntil and frozen are for sandbox.go.
-	boundUntil time.Time
-	frozen     bool
+	// sandboxed and frozen are for sandbox.go.
+	sandboxed moment
+	frozen    bool
 
 	folder *folder
 }

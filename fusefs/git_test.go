@@ -139,6 +139,11 @@ func TestGit(t *testing.T) {
 			files: files{"a/f.c": gbkFile.stored}, setUp: "cd a; " + committed + "; touch f.c", flags: []string{"--read-only"},
 			script: `cd a; for _ in 1 2; do grep -q 读取 f.c; same "$(git status -s; git diff)" ''; same "$(git hash-object f.c)" "$(git rev-parse HEAD:f.c)"; done`,
 		},
+		"read-only, with no repository": {
+			files: project, flags: []string{"--read-only"},
+			script: `grep -q 读取 f.c; [ ! -e .git ]; id=$(git hash-object "$SRC/f.c")
+				same "$(git hash-object f.c || echo "$id")" "$id"; soon "git hash-object f.c | grep -q $id"; grep -q 读取 f.c`,
+		},
 		"legacy names": {
 			files: japaneseNames, setUp: `ln -s "$(echo 資料/説明書.txt | iconv -t cp932)" link; ` + committed,
 			script: gitChecks + `ls -R; clean; echo 表 >> 資料/ソ*; echo a > 資料/追加.txt; git add -A; git commit -qm two; clean

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io/fs"
 	"slices"
-	"time"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
@@ -108,7 +107,7 @@ func (m *mount) insert(l link, info source.Info, made bool) *file {
 	if f == nil || made {
 		f = m.newFile(info)
 		if m.replaced.Remove(l) && !made {
-			f.unsettled = time.Now()
+			f.unsettled = thisMoment()
 		}
 	}
 	if info.Links > 1 && !info.IsDir() {

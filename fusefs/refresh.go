@@ -3,7 +3,6 @@ package fusefs
 import (
 	"errors"
 	"path"
-	"time"
 
 	"github.com/utf8fs/utf8fs/codec"
 	"github.com/utf8fs/utf8fs/fusefs/source"
@@ -58,7 +57,7 @@ func (m *mount) lose(f *file, l link) {
 	if l.dir.children[l.stored] == f {
 		m.removeLink(l)
 	}
-	f.lost, f.unsettled = len(f.links) == 0, time.Now()
+	f.lost, f.unsettled = len(f.links) == 0, thisMoment()
 	f.misnamed = !f.lost
 	m.tree.Unlock()
 	if f.lost {
@@ -93,7 +92,7 @@ func (m *mount) observe(f *file, info source.Info, own bool) {
 		return // the kernel's pages are right
 	}
 	if !own {
-		f.unsettled = time.Now()
+		f.unsettled = thisMoment()
 		if held, ok := f.data.(*source.Handle); ok {
 			held.Revalidate()
 		}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -77,7 +76,7 @@ func (m *mount) refuseSave(h *handle, pid uint32, cause error, rejected []byte) 
 		if m.revert(f, st); st.replaced != nil {
 			m.temps.Remove(f.info.ID) // it is the old file again
 		}
-		f.unsettled = time.Now()
+		f.unsettled = thisMoment()
 		m.changed(f)
 		m.endStage(f)
 	}

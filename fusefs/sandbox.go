@@ -32,12 +32,12 @@ type binds struct {
 
 func (m *mount) noteSandbox(f *file, who *caller) {
 	if who.name == "bwrap" {
-		f.boundUntil = time.Now().Add(sandboxStart)
+		f.sandboxed = thisMoment()
 	}
 }
 
 func (m *mount) isBound(f *file, asker uint32) bool {
-	if time.Now().Before(f.boundUntil) {
+	if f.sandboxed.age() < sandboxStart {
 		return true
 	}
 	l, ok := m.linkOf(f)

@@ -1,6 +1,7 @@
 package fusefs
 
 import (
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -10,6 +11,8 @@ import (
 
 // logDelay is how long text that is added to a file held open waits to be stored.
 const logDelay = time.Second
+
+const largeStage = 64 << 20
 
 // origin is what a save is measured against: the file that was at the path.
 type origin struct {
@@ -86,7 +89,10 @@ func (m *mount) endStage(f *file) {
 		st.timer.Stop()
 	}
 	_ = st.save.Close()
-	f.stage = nil
+	if f.stage = nil; len(st.text)+len(st.stored) > largeStage {
+		// An idle server would keep the memory for minutes.
+		time.AfterFunc(time.Second, debug.FreeOSMemory)
+	}
 }
 
 func (st *stage) has(h *handle) bool { return slices.Contains(st.writers, h) }
@@ -151,13 +157,13 @@ func (st *stage) widen(keep int64) (err error) {
 		return err
 	}
 	st.record, st.editor = st.base, nil
-	view := st.stored
-	if keep == 0 {
-		view = nil
-	} else if st.record.Converted() {
+	var view []byte
+	if keep > 0 && st.record.Converted() {
 		view = st.record.Form.Decode(st.stored)
+	} else if keep > 0 {
+		view = slices.Clone(st.stored)
 	}
-	st.tail, st.text, st.next = false, slices.Concat(view, st.text), -1
+	st.tail, st.text, st.next = false, append(view, st.text...), -1
 	return nil
 }
 

@@ -22,7 +22,7 @@ type node struct {
 	raw bool
 	// These two are under the tree lock.
 	lookups uint64
-	entered time.Time
+	entered moment
 
 	// The rest is under the file's mu.
 	handles []*handle
@@ -184,7 +184,7 @@ func (m *mount) hold(n *node, l link) bool {
 	if l.dir != nil && l.dir.children[l.stored] != n.file {
 		return false
 	}
-	n.entered = time.Now()
+	n.entered = thisMoment()
 	if n.lookups++; n.lookups == 1 {
 		m.nodes[n.id] = n
 		n.file.known++
@@ -203,7 +203,7 @@ func (m *mount) isArriving(n *node) bool {
 	const longest = 250 * time.Millisecond
 	m.tree.RLock()
 	defer m.tree.RUnlock()
-	return n.lookups > 0 && time.Since(n.entered) < longest
+	return n.lookups > 0 && n.entered.age() < longest
 }
 
 func (m *mount) Forget(id, lookups uint64) {

@@ -2,7 +2,6 @@ package fusefs
 
 import (
 	"errors"
-	"time"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
@@ -131,7 +130,7 @@ func (m *mount) truncate(h *handle, size int64) error {
 		return h.stored().Truncate(size)
 	}
 	if size < f.size() {
-		f.unsettled = time.Now()
+		f.unsettled = thisMoment()
 	}
 	st, err := m.route(h, nil)
 	if err == nil && st == nil {

@@ -51,7 +51,7 @@ type contest struct {
 }
 
 func newContest() *contest {
-	c := &contest{alive: everyCandidate, memory: make(memory, 0, pieceBudget)}
+	c := &contest{alive: everyCandidate}
 	for i := range readers() {
 		r := &readers()[i]
 		c.tongues[i] = 1<<len(r.tongues) - 1

@@ -10,8 +10,6 @@ import (
 	"os/signal"
 	"path/filepath"
 	"slices"
-	"runtime"
-	"runtime/debug"
 	"strconv"
 	"strings"
 	"syscall"
@@ -110,12 +108,7 @@ func (r *Request) Serve(echo func(records.Entry), ready func()) error {
 	// A reader of the messages that goes away must not take the mount along.
 	signal.Notify(make(chan os.Signal, 1), unix.SIGPIPE)
 
-	// A young server would collect at every few files, and one that knows many files
-	// would take twice their memory. The ballast is never touched, so it takes none.
-	ballast := make([]byte, 64<<20)
-	defer runtime.KeepAlive(ballast)
-	debug.SetGCPercent(50)
-
+	paceCollector()
 	ui.Report(source.Repair(r.Options.Config))
 	server, err := fusefs.Mount(r.Source, r.Dir, r.Options, echo)
 	if err != nil {
