@@ -23,12 +23,12 @@ func (b *bench) commandRows(t *tree, file *text, edited *tree) []row {
 			})
 		}),
 		file.row("decode", func() ([]line, error) {
-			iconv, err := b.iconv(file, noTarget)
-			if err != nil {
+			decode, err1 := b.filter("utf8fs decode", file, noTarget)
+			iconv, err2 := b.filter(iconvCommand, file, noTarget)
+			if err := errors.Join(err1, err2); err != nil {
 				return nil, err
 			}
-			decode := b.command(file.stored(), shell("utf8fs decode "+textName+" | cksum")...)
-			return b.race(&entrant{name: "utf8fs", run: decode, check: b.readsText(file)}, iconv)
+			return b.race(decode, iconv)
 		}),
 		edited.row("replace", func() ([]line, error) {
 			// Putting the word back must give the bytes that were there.

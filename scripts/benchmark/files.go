@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // savesPerRun is enough saves to time.
@@ -118,16 +119,18 @@ func (b *bench) readsText(t *text) func([]byte) error {
 	})
 }
 
-// iconv writes to /dev/null, its best case. Its output is checked once, outside the timing.
-func (b *bench) iconv(t *text, goal target) (*entrant, error) {
-	const convert = "iconv -f gbk -t utf-8 " + textName
+const iconvCommand = "iconv -f gbk -t utf-8"
+
+// filter writes to /dev/null, its best case. Its output is checked once, outside the timing.
+func (b *bench) filter(command string, t *text, goal target) (*entrant, error) {
+	convert := command + " " + textName
 	sum, err := b.output(t.stored(), shell(convert+" | cksum")...)
 	if err != nil {
 		return nil, err
 	}
 	check := b.readsText(t)
 	return &entrant{
-		name: "iconv", target: goal,
+		name: strings.Fields(command)[0], target: goal,
 		run:   b.command(t.stored(), shell("exec "+convert+" > /dev/null")...),
 		check: func([]byte) error { return check(sum) },
 	}, nil
@@ -143,11 +146,14 @@ func (b *bench) largeFileRows(t *text) []row {
 			return b.race(b.fresh(b.utf8fs(t.plain()), noTarget, check, readText...), b.fresh(b.bindfs(t.plain()), noSlower, check, readText...))
 		}),
 		t.row("first read of a GBK file", func() ([]line, error) {
-			iconv, err := b.iconv(t, twiceAsFast)
+			iconv, err := b.filter(iconvCommand, t, twiceAsFast)
 			if err != nil {
 				return nil, err
 			}
-			return b.race(b.fresh(b.utf8fs(t.stored()), noTarget, b.readsText(t), readText...), iconv)
+			// What it costs to get the same text through FUSE with nothing to convert.
+			floor := b.fresh(b.bindfs(t.plain()), noTarget, b.readsText(t), readText...)
+			floor.name += ", UTF-8 copy"
+			return b.race(b.fresh(b.utf8fs(t.stored()), noTarget, b.readsText(t), readText...), iconv, floor)
 		}),
 	}
 }

@@ -97,7 +97,6 @@ func (b *bench) serverCost(t *tree) (lines []line, err error) {
 		return nil, err
 	}
 	server := exec.Command(view.argv[0], view.argv[1:]...)
-	server.Stderr = os.Stderr
 	if err := server.Start(); err != nil {
 		return nil, err
 	}

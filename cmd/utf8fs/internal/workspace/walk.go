@@ -151,11 +151,17 @@ func Parallel(doing string, n int, do func(i int)) {
 	defer done()
 	var next atomic.Int64
 	var workers sync.WaitGroup
-	for range min(n, runtime.GOMAXPROCS(0)) {
+	// Workers in one folder would wait for each other, so each takes a run of files.
+	cores := runtime.GOMAXPROCS(0)
+	run := min(1+n/(16*cores), 256)
+	for range min(n, cores) {
 		workers.Go(func() {
-			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
-				do(i)
-				step()
+			for from := 0; from < n; {
+				from = int(next.Add(int64(run))) - run
+				for i := from; i < min(from+run, n); i++ {
+					do(i)
+					step()
+				}
 			}
 		})
 	}
