@@ -103,6 +103,10 @@ func TestUndecided(t *testing.T) {
 			script: `refused 'echo é >> f.txt'; refused 'sed -i s/80/é/ f.txt'; refused 'echo é > f.txt'
 				same "$(utf8fs log --json . | grep '"candidates":\[{"encoding":.*"sample":' | grep -c 'utf8fs pin')" 3`,
 		},
+		"an edit reads back although the neighbours have changed": {
+			files: files{"f.txt": doubtful.stored, "../g.txt": gbkFile.stored}, want: wants{"f.txt": doubtful.with("80", "90")},
+			script: `sed -i s/80/90/ f.txt; for n in 1 2 3 4; do cp ../g.txt "$SRC/g$n.txt"; done`,
+		},
 		"a pin after an ASCII edit": {
 			files: source, script: "sed -i s/80/90/ f.txt; utf8fs pin . gbk", want: wants{"f.txt": inForm("gbk", "a = 90 档\n")},
 		},

@@ -40,7 +40,9 @@ func (f *Forms) decide(r *Record, m *memory, src io.ReaderAt) {
 	case isSaved && saved.Encoding != codec.ASCII:
 		r.Form, r.Basis = saved, detect.BySaved
 	default:
-		verdict := detect.Decide(e, f.hints(r.path, m.folderPin, r.seen))
+		hints := f.hints(r.path, m.folderPin, r.seen)
+		hints.Doubt = isSaved // it was written with escapes, and must read back so
+		verdict := detect.Decide(e, hints)
 		r.Basis, r.candidates = verdict.Basis, verdict.Candidates
 		if r.binary = verdict.Encoding == nil; r.binary {
 			r.Form = AsWritten

@@ -26,6 +26,7 @@ type Hints struct {
 	Flag     *codec.Encoding   // by the user, for the whole tree
 	Exclude  []*codec.Encoding // never chosen by statistics or neighbours
 	Guess    bool              // take the best candidate rather than none
+	Doubt    bool              // the file was undecided, and only Guess lets statistics settle it
 
 	// Neighbours lists the non-ASCII text files nearby, nearest first. It is
 	// called only for a file that does not settle itself, and may be nil.
@@ -125,7 +126,7 @@ func (e *Evidence) weigh(h Hints) Verdict {
 		prior[idUTF8] *= utf8Benefit
 	}
 	ranking := e.rank(&prior, allowed)
-	alone := e.verdict(ranking, &prior, h.Guess)
+	alone := e.verdict(ranking, &prior, h)
 	if h.Neighbours == nil || !e.validUTF8 && e.settles(ranking) {
 		return alone
 	}
@@ -136,7 +137,7 @@ func (e *Evidence) weigh(h Hints) Verdict {
 	if e.validUTF8 {
 		prior[idUTF8] += utf8Foothold
 	}
-	v := e.verdict(e.rank(&prior, allowed), &prior, h.Guess)
+	v := e.verdict(e.rank(&prior, allowed), &prior, h)
 	if v.Basis != Undecided && v.Encoding != alone.Encoding {
 		v.Basis = ByNeighbours
 	}
@@ -161,13 +162,13 @@ func (e *Evidence) settles(ranking []group) bool {
 	return true
 }
 
-func (e *Evidence) verdict(ranking []group, prior *odds, guess bool) Verdict {
+func (e *Evidence) verdict(ranking []group, prior *odds, h Hints) Verdict {
 	best := ranking[0].name(prior)
-	sure := leads(ranking, decisive) && e.credible(ranking[0], prior)
+	sure := !h.Doubt && leads(ranking, decisive) && e.credible(ranking[0], prior)
 	switch {
 	case e.validUTF8 && (!sure || best == idUTF8):
 		return Verdict{Encoding: codec.UTF8, Basis: ByUTF8}
-	case sure || guess:
+	case sure || h.Guess:
 		return Verdict{Encoding: best.encoding(), Basis: ByStatistics}
 	case e.mixed && e.fitting.has(idUTF8):
 		// Better a few escapes in UTF-8 text than nothing but escapes.

@@ -115,7 +115,7 @@ func Agree(ns []Neighbour, exclude []*codec.Encoding) (*codec.Encoding, bool) {
 		n, e := &ns[i], &ns[i].Evidence
 		enc := n.certain()
 		if allowed := e.allowed(excluded); enc == nil && e.kind == eightBitText && allowed != 0 {
-			enc = e.verdict(e.rank(&prior, allowed), &prior, false).Encoding
+			enc = e.verdict(e.rank(&prior, allowed), &prior, Hints{}).Encoding
 		}
 		if enc != nil {
 			votes[enc] += n.weight(from)
