@@ -115,6 +115,27 @@ func TestUndecided(t *testing.T) {
 	})
 }
 
+func TestMovedFileReadsTheSame(t *testing.T) {
+	short, lambda := inGBK("状态\n"), asIs("λ\n") // each is valid in the other's encoding
+	source := files{"gbk/f.c": short.stored, "utf8/g.c": lambda.stored}
+	for _, name := range []string{"n1.c", "n2.c", "n3.c", "n4.c"} {
+		source["gbk/"+name], source["utf8/"+name] = inGBK(name+mounttest.Chinese).stored, name+mounttest.Chinese
+	}
+	swapped := wants{"utf8/f.c": short, "gbk/g.c": lambda}
+	playAndRemount(t, map[string]scenario{
+		"mv":     {files: source, script: "mv gbk/f.c utf8; mv utf8/g.c gbk", want: swapped},
+		"git mv": {files: source, setUp: committed, script: "git mv gbk/f.c utf8; git mv utf8/g.c gbk", want: swapped},
+		"out of a rule": {
+			files: files{"f.txt": doubtful.stored}, flags: []string{"--rule", "*.txt=gbk"}, script: "mv f.txt f.old",
+			want: wants{"f.old": inForm("gbk", "a = 80 档\n")},
+		},
+		"into a rule": {
+			files: source, flags: []string{"--rule", "*.txt=utf-8"}, script: "mv gbk/f.c gbk/f.txt",
+			want: wants{"gbk/f.txt": {"\xd7\xb4\xcc\xac\n", short.stored}},
+		},
+	})
+}
+
 func TestSavedFormLasts(t *testing.T) {
 	const short = "echo 状态 > f.c; " // in GBK this is valid UTF-8 too
 	saved := inGBK("状态\n")

@@ -8,7 +8,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/utf8fs/utf8fs/fusefs/source"
-	"github.com/utf8fs/utf8fs/records"
 )
 
 // lockPair returns the files at two names, locked. The second may be nil.
@@ -96,6 +95,7 @@ func (m *mount) rename(f, old *file, from, to link, flags uint32, who *caller) e
 			return err
 		}
 	}
+	shown := m.detected(f)
 	err = m.src.Changing(here, "", func() error {
 		return m.src.Changing(there, to.view, func() error { return m.move(f, old, from, to, here, there, flags) })
 	})
@@ -105,6 +105,7 @@ func (m *mount) rename(f, old *file, from, to link, flags uint32, who *caller) e
 	}
 	m.ghosts.add(g)
 	m.moved(f, here.Path, there.Path)
+	m.keepReading(f, shown)
 	if old != nil && exchange {
 		m.moved(old, there.Path, here.Path)
 	} else if old != nil {
@@ -128,20 +129,6 @@ func (m *mount) move(f, old *file, from, to link, here, there *source.Place, fla
 	return nil
 }
 
-// moved lets the records follow a file to its new path.
-func (m *mount) moved(f *file, from, to string) {
-	if !records.InRepository(to) {
-		if err := m.src.Forms.Moved(from, to, f.info.ID, f.isDir()); err != nil {
-			m.notice(records.StoreFailed, to, "pins and the saved form could not follow a rename: "+err.Error())
-		}
-	}
-	if f.stage != nil {
-		f.stage.path = to
-	}
-	m.reobserve(f)
-	m.withdraw(f) // its form may depend on its path
-}
-
 // outlive keeps a file that is about to lose its name within reach of a program
 // that has looked it up and not yet opened it. A network file system would keep
 // an open file under another name, so there the program looks again.
@@ -152,14 +139,6 @@ func (m *mount) outlive(f *file, l link) {
 		f.lastTarget, _ = m.target(f, true)
 	case f.isRegular() && m.watcher.watches(l.dir):
 		_ = m.lend(f) // what cannot be opened now could not be opened then
-	}
-}
-
-// keepFormOfLink leaves the saved form to the other names of a file that loses the one at l.
-func (m *mount) keepFormOfLink(f *file, l link) {
-	if f.isRegular() && f.info.Links > 1 {
-		path, _ := m.paths(l)
-		_ = m.src.Forms.Unlinked(path, f.info.ID) // failing that, it is detected afresh
 	}
 }
 
