@@ -32,14 +32,45 @@ type callers struct {
 	// scanning holds the gits that have looked at the work tree since a moment ago.
 	scanning map[uint32]*caller
 	since    time.Time
+	// threads holds the programs of the threads that were seen since threadsSince.
+	threads      map[uint32]*caller
+	threadsSince moment
 }
+
+// threadTime is far too short for a thread's id to be used again.
+const threadTime = 20 * time.Millisecond
 
 func isGit(name string) bool { return name == "git" || strings.HasPrefix(name, "git-") }
 
 func isVersionControl(name string) bool { return isGit(name) || name == "svn" }
 
-// find looks at the process anew each time, as exec keeps its id.
+// find looks at a main thread anew each time, as exec keeps its id. Any other
+// thread stays in its program for life.
 func (c *callers) find(pid uint32) *caller {
+	c.mu.Lock()
+	if c.threadsSince.age() > threadTime {
+		c.threads, c.threadsSince = map[uint32]*caller{}, thisMoment()
+	}
+	threads := c.threads
+	known, seen := threads[pid]
+	c.mu.Unlock()
+	if known != nil {
+		who := *known
+		return &who
+	}
+	who := c.inspect(pid)
+	if !seen {
+		if isSideThread(pid) {
+			known = new(*who)
+		}
+		c.mu.Lock()
+		threads[pid] = known
+		c.mu.Unlock()
+	}
+	return who
+}
+
+func (c *callers) inspect(pid uint32) *caller {
 	executable := executableOf(pid)
 	who := &caller{pid: pid, name: path.Base(executable)}
 	if isGit(who.name) {

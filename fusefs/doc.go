@@ -19,7 +19,8 @@
 // pages for long. Three things keep them true: inotify on the source's folders,
 // a check at every open, and leases.go, which takes back the attributes of
 // converted files while a git is running. coherence.go has the races between
-// those and the replies under way.
+// those and the replies under way. scan.go and scout.go measure files ahead of a
+// program that is searching the tree.
 //
 // # Locks
 //

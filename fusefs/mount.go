@@ -14,6 +14,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/sys/unix"
 
+	"github.com/utf8fs/utf8fs/codec/detect"
 	"github.com/utf8fs/utf8fs/fusefs/source"
 	"github.com/utf8fs/utf8fs/records"
 )
@@ -97,6 +98,9 @@ func Mount(sourcePath, dir string, o Options, echo func(records.Entry)) (*Server
 	// With no processor to spare, the runtime would take one away from each
 	// thread that waits in a system call, and hand it back microseconds later.
 	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 4)
+	// The first file would wait for these, and meets any error again.
+	go detect.Load()
+	go func() { _ = src.Forms.Refresh() }()
 	s := &Server{m: m, done: make(chan struct{})}
 	go func() {
 		serve()

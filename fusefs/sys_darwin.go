@@ -19,6 +19,8 @@ const (
 	directIO          = 0
 )
 
+func isSideThread(uint32) bool { return false }
+
 func mountFlags(bool) uintptr { return 0 }
 
 // parseMounts has nothing to find: macOS has no bind mounts.

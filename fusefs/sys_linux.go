@@ -1,6 +1,7 @@
 package fusefs
 
 import (
+	"errors"
 	"io"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
@@ -31,3 +32,6 @@ func parseMounts(r io.Reader) []*mountinfo.Info {
 	mounts, _ := mountinfo.GetMountsFromReader(r, nil) // the process may have ended
 	return mounts
 }
+
+// isSideThread reports whether a thread is not the main one of its process.
+func isSideThread(id uint32) bool { return errors.Is(unix.Tgkill(int(id), int(id), 0), unix.ESRCH) }

@@ -18,7 +18,6 @@ import (
 
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/config"
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/ui"
-	"github.com/utf8fs/utf8fs/codec/detect"
 	"github.com/utf8fs/utf8fs/fusefs"
 	"github.com/utf8fs/utf8fs/fusefs/source"
 	"github.com/utf8fs/utf8fs/records"
@@ -120,7 +119,6 @@ func (r *Request) Serve(echo func(records.Entry), ready func()) error {
 	}
 	own := deviceAt(r.Dir)
 	ready()
-	go detect.Load()
 	go records.OpenState(r.Options.StateDir).Tidy()
 
 	gone := make(chan struct{})
