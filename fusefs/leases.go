@@ -1,8 +1,13 @@
 package fusefs
 
 import (
+	"maps"
 	"path"
+	"runtime"
+	"slices"
 	"sync"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // leases tracks the converted files whose attributes the kernel may keep. It
@@ -73,8 +78,18 @@ func (l *leases) suspend(pid uint32, withdraw func(*node)) bool {
 	granted := l.granted
 	l.granted = nil
 	l.mu.Unlock()
-	for n := range granted {
-		withdraw(n)
+	// git waits for this, so the other cores are free.
+	const share = 2048
+	var withdrawing errgroup.Group
+	withdrawing.SetLimit(runtime.NumCPU())
+	for nodes := range slices.Chunk(slices.Collect(maps.Keys(granted)), share) {
+		withdrawing.Go(func() error {
+			for _, n := range nodes {
+				withdraw(n)
+			}
+			return nil
+		})
 	}
+	_ = withdrawing.Wait() // none fails
 	return len(granted) > 0
 }

@@ -2,6 +2,7 @@ package fusefs
 
 import (
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
@@ -11,6 +12,8 @@ import (
 // only if the kernel has already dropped the thing itself.
 type notifier struct {
 	kernel *fuse.Server
+	// quickly, where there is a pump, is its way to drop attributes.
+	quickly atomic.Pointer[func(node uint64) fuse.Status]
 
 	mu      sync.Mutex
 	changed sync.Cond
@@ -32,7 +35,12 @@ func newNotifier(kernel *fuse.Server) *notifier {
 }
 
 // dropAttributes is done when it returns.
-func (n *notifier) dropAttributes(node uint64) fuse.Status { return n.kernel.InodeNotify(node, -1, 0) }
+func (n *notifier) dropAttributes(node uint64) fuse.Status {
+	if drop := n.quickly.Load(); drop != nil {
+		return (*drop)(node)
+	}
+	return n.kernel.InodeNotify(node, -1, 0)
+}
 
 func (n *notifier) dropPages(node uint64) { n.send(notification{node: node}) }
 

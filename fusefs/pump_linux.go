@@ -17,7 +17,7 @@ import (
 // Most of a request's cost is waking threads. go-fuse's own loop keeps several
 // asleep on the device, and the kernel wakes them in turn. A pump has one worker
 // listen, which stays awake briefly for the next request, and calls in others
-// only when requests are slow. go-fuse still mounts, parses and notifies.
+// only when requests are slow. go-fuse still mounts and parses.
 
 const (
 	// spinTime is about twice what a sleep and a wake-up cost.
@@ -63,6 +63,7 @@ func connect(m *mount) (serve func(), err error) {
 		fd: opened[0], protocol: fuse.NewProtocolServer(m, m.mountOptions()), cores: int32(runtime.GOMAXPROCS(0)),
 		wake: make(chan struct{}), ended: make(chan struct{}),
 	}
+	m.notifier.quickly.Store(new(p.dropAttributes))
 	// The parser must know what was agreed in INIT.
 	const opInit = 26
 	agreed := kernel.KernelSettings()
@@ -203,4 +204,16 @@ func (p *pump) patrol() {
 		}
 		quiet = 0
 	}
+}
+
+// dropAttributes spares go-fuse's allocations, since git status needs it twice for every file.
+func (p *pump) dropAttributes(node uint64) fuse.Status {
+	var message struct {
+		fuse.OutHeader
+		fuse.NotifyInvalInodeOut
+	}
+	message.OutHeader = fuse.OutHeader{Length: uint32(unsafe.Sizeof(message)), Status: -fuse.NOTIFY_INVAL_INODE}
+	message.Ino, message.Off = node, -1
+	_, err := unix.Write(p.fd, unsafe.Slice((*byte)(unsafe.Pointer(&message)), unsafe.Sizeof(message)))
+	return fuse.ToStatus(err)
 }
