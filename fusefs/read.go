@@ -1,6 +1,7 @@
 package fusefs
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"os"
@@ -31,7 +32,14 @@ func (f *file) readView(p []byte, off int64) (int, error) {
 	case f.frozen:
 		return readStored(f.data, p, off)
 	}
-	return f.record.ReadAt(f.data, p, off)
+	n, err := f.record.ReadAt(f.data, p, off)
+	// A read that a truncation overtakes gets zeros for what was cut off.
+	if !f.record.Converted() && bytes.IndexByte(p[:n], 0) >= 0 {
+		if info, failed := f.data.Stat(); failed == nil && info.Size < off+int64(n) {
+			return 0, records.ErrChanged
+		}
+	}
+	return n, err
 }
 
 // isCurrent reports whether f can be read as it was last measured.
