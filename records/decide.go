@@ -14,6 +14,9 @@ import (
 func (f *Forms) decide(r *Record, m *memory, src io.ReaderAt) {
 	e := r.seen.evidence
 	saved, isSaved := m.savedForm(src, r.Version.Size)
+	if isSaved {
+		f.keepFormInUse(r, m, src)
+	}
 	if isSaved && saved.Plain() && !e.ValidUTF8() && !e.ASCII() {
 		isSaved = false // what was written is not UTF-8 text
 	}

@@ -132,6 +132,25 @@ func (m *memory) savedForm(content io.ReaderAt, size int64) (codec.Form, bool) {
 	return codec.Form{}, false
 }
 
+// keepFormInUse makes a path's earlier form its latest again if the file still has
+// that content. A second save that never reaches the source would push it out.
+func (f *Forms) keepFormInUse(r *Record, m *memory, content io.ReaderAt) {
+	forms := m.saved[1]
+	if forms[1].form.Encoding == nil || forms[1].print == forms[0].print {
+		return
+	}
+	if sum, err := fingerprintOf(content, r.Version.Size); err != nil || sum != forms[1].print {
+		return
+	}
+	l, path := f.state.ledger, f.RealPath(r.path)
+	_ = l.update(func() string { // a ledger that cannot be written takes no further save either
+		if l.saved[path] != forms {
+			return ""
+		}
+		return forms[1].text(path)
+	})
+}
+
 // Saved returns the form that a file's content was saved in, whatever outranks
 // it. Its Encoding is nil if there is none.
 func (f *Forms) Saved(path string, v Version, content io.ReaderAt) (codec.Form, error) {

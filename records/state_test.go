@@ -164,3 +164,13 @@ func TestShellWordSurvivesTheShell(t *testing.T) {
 		}
 	}
 }
+
+func TestFormOutlivesSavesThatNeverArrive(t *testing.T) {
+	tr := newTree(t, map[string]string{"a.c": "int a;"}, records.Options{})
+	tr.remember("a.c", "gbk,crlf")
+	for _, lost := range []string{"int b;", "int c;", "int d;"} {
+		must(t, tr.Remember("a.c", idOf(lost), strings.NewReader(lost), int64(len(lost)), form(t, "gbk,crlf")))
+		tr.open(tr.state.Dir())
+		tr.want("a.c", "gbk,crlf by saved")
+	}
+}
