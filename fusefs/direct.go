@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/utf8fs/utf8fs/codec"
+	"github.com/utf8fs/utf8fs/fusefs/source"
 	"github.com/utf8fs/utf8fs/records"
 )
 
@@ -142,8 +143,13 @@ func (m *mount) rememberDirect(f *file) bool {
 	default:
 		return false
 	}
-	if err := m.src.Forms.Remember(path, f.info.ID, f.rw, f.info.Size, form); err != nil {
+	m.remember(path, f.info, f.rw, form)
+	return true
+}
+
+// remember records the form of bytes that are already stored, so a failure can only be logged.
+func (m *mount) remember(path string, info source.Info, data source.File, form codec.Form) {
+	if err := m.src.Forms.Remember(path, info.ID, data, info.Size, form); err != nil {
 		m.notice(records.StoreFailed, path, "the file's form cannot be remembered: "+err.Error())
 	}
-	return true
 }

@@ -47,9 +47,7 @@ func (m *mount) keepReading(f *file, was *records.Record) {
 	if err != nil || !info.SameData(was.Version) || r.Binary() || r.Form.Encoding == was.Form.Encoding || r.Basis == detect.ByPin || r.Basis == detect.ByRule {
 		return
 	}
-	if err := m.src.Forms.Remember(path, info.ID, data, info.Size, was.Form); err != nil {
-		m.notice(records.StoreFailed, path, "the file's form cannot be remembered: "+err.Error())
-	}
+	m.remember(path, info, data, was.Form)
 }
 
 // keepFormOfLink leaves the saved form to the other names of a file that loses the one at l.

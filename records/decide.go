@@ -15,7 +15,7 @@ func (f *Forms) decide(r *Record, m *memory, src io.ReaderAt) {
 	e := r.seen.evidence
 	saved, isSaved := m.savedForm(src, r.Version.Size)
 	if isSaved {
-		f.keepFormInUse(r, m, src)
+		f.keepFormInUse(r.path, m)
 	}
 	if isSaved && saved.Plain() && !e.ValidUTF8() && !e.ASCII() {
 		isSaved = false // what was written is not UTF-8 text

@@ -98,6 +98,8 @@ type memory struct {
 	pin, folderPin *codec.Encoding
 	// saved has the forms recorded for the file's inode, then for its path.
 	saved [2]savedForms
+	// matched is the fingerprint of the content, once savedForm has found a form for it.
+	matched fingerprint
 }
 
 func (f *Forms) recall(path string, id ID) (m memory, err error) {
@@ -107,7 +109,7 @@ func (f *Forms) recall(path string, id ID) (m memory, err error) {
 		pinEdits = l.pinEdits
 		if len(l.pins)+len(l.saved) > 0 {
 			path = f.RealPath(path)
-			m = memory{l.pins[path], l.folderPin(path), [2]savedForms{l.saved[l.byInode[inode{id.Ino, id.Birth}]], l.saved[path]}}
+			m = memory{pin: l.pins[path], folderPin: l.folderPin(path), saved: [2]savedForms{l.saved[l.byInode[inode{id.Ino, id.Birth}]], l.saved[path]}}
 		}
 	})
 	if err == nil && f.pinEdits.Swap(pinEdits) != pinEdits {
@@ -125,6 +127,7 @@ func (m *memory) savedForm(content io.ReaderAt, size int64) (codec.Form, bool) {
 	for _, forms := range m.saved {
 		for _, s := range forms {
 			if err == nil && s.print == sum && s.form.Encoding != nil {
+				m.matched = sum
 				return s.form, true
 			}
 		}
@@ -134,15 +137,12 @@ func (m *memory) savedForm(content io.ReaderAt, size int64) (codec.Form, bool) {
 
 // keepFormInUse makes a path's earlier form its latest again if the file still has
 // that content. A second save that never reaches the source would push it out.
-func (f *Forms) keepFormInUse(r *Record, m *memory, content io.ReaderAt) {
+func (f *Forms) keepFormInUse(name string, m *memory) {
 	forms := m.saved[1]
-	if forms[1].form.Encoding == nil || forms[1].print == forms[0].print {
+	if forms[1].form.Encoding == nil || forms[1].print != m.matched || forms[0].print == m.matched {
 		return
 	}
-	if sum, err := fingerprintOf(content, r.Version.Size); err != nil || sum != forms[1].print {
-		return
-	}
-	l, path := f.state.ledger, f.RealPath(r.path)
+	l, path := f.state.ledger, f.RealPath(name)
 	_ = l.update(func() string { // a ledger that cannot be written takes no further save either
 		if l.saved[path] != forms {
 			return ""
