@@ -56,7 +56,11 @@ func (m *mount) describe(n *node, out *fuse.Attr) time.Duration {
 	n.tell(int64(out.Size))
 	n.stored = f.info.Size
 	timeout := m.timeout(f)
-	if f.writers+f.rawWriters > 0 || f.frozen || !n.raw && m.looksDifferent(f) && !m.leases.grant(n) {
+	if f.writers+f.rawWriters > 0 || f.frozen || n.endedShort() || !n.raw && m.looksDifferent(f) && !m.leases.grant(n) {
+		timeout = 0
+	}
+	// Where changes go unreported, a first read could otherwise bring new text to a program that goes by the old size.
+	if m.noOpen && timeout == unwatchedTimeout && f.isRegular() && n.paged != f.epoch {
 		timeout = 0
 	}
 	n.leased = timeout > 0
@@ -117,14 +121,14 @@ func (m *mount) GetAttr(_ <-chan struct{}, in *fuse.GetAttrIn, out *fuse.AttrOut
 			return statusOf(err)
 		}
 	}
-	n.hushed = true
-	defer m.unhush(n, true)
-	var err error
-	if n.raw {
-		err = m.refresh(f)
-	} else {
-		err = m.look(f)
-	}
+	err := m.lookAnew(n, in.Pid, func() error {
+		n.hushed = true
+		defer m.unhush(n, true)
+		if n.raw {
+			return m.refresh(f)
+		}
+		return m.look(f)
+	})
 	// A file that is gone keeps its last attributes for those who are reading it.
 	if retried := m.retries.isRetry(in.Pid, f, false); err != nil && len(n.handles) == 0 && (!errors.Is(err, errStale) || !forHandle && !retried && (!m.noOpen || f.settled())) {
 		return m.failOrRetry(in.Pid, false, err)

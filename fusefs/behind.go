@@ -128,6 +128,13 @@ func (m *mount) catchUp() error {
 		f.mu.Unlock()
 	}
 	m.reviewForms()
+	for _, f := range m.descendants(m.root) {
+		f.mu.Lock()
+		if f.view.postponed {
+			m.dropPages(&f.view)
+		}
+		f.mu.Unlock()
+	}
 	m.notifier.wait()
 	return err
 }

@@ -3,10 +3,12 @@ package fusefs_test
 import (
 	"bufio"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"os/exec"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -94,6 +96,51 @@ func TestContentChangedBehind(t *testing.T) {
 			for how := range changesBehind {
 				t.Run(how, func(t *testing.T) { wantNewContent(tree.For(t), how, versions[i], now, false) })
 			}
+		}
+	})
+}
+
+// With no inotify, it is the read itself that finds the change, while the kernel holds the old size and the old end.
+func TestReadFindsAChange(t *testing.T) {
+	lines := func(limit string, times int) sides {
+		return inGBK(strings.Repeat(strings.ReplaceAll(mounttest.Chinese, "80", limit), times))
+	}
+	old := lines("80", 5000)
+	onEachKindOfMount(t, func(t *testing.T, mount *mounttest.Tree, _ bool) {
+		for name, now := range map[string]sides{"longer": lines("90", 7000), "as long": lines("90", 5000), "shorter": lines("90", 700), "short": lines("90", 1), "empty": {}} {
+			tree := mount.Folder(t, files{"f.c": old.stored})
+			age()
+			f, err := os.Open(tree.In("f.c"))
+			mounttest.Must(t, err)
+			buf := make([]byte, 2*len(old.view))
+			for range 2 { // the second is answered from the kernel's caches
+				_, err = f.ReadAt(buf[:10], int64(len(old.view)-10))
+				mounttest.Must(t, err)
+			}
+			tree.Put("f.c", now.stored)
+			n, err := f.ReadAt(buf, 0)
+			mounttest.Must(t, f.Close())
+			if got := string(buf[:n]); got != now.view || !errors.Is(err, io.EOF) {
+				t.Errorf("%s: read %d bytes that end in %q, %v; want %d", name, n, got[max(0, n-80):], err, len(now.view))
+			}
+		}
+	})
+}
+
+func TestOneReadGetsAllOfAGrownFile(t *testing.T) {
+	onEachKindOfMount(t, func(t *testing.T, mount *mounttest.Tree, _ bool) {
+		tree, now := mount.Folder(t, justGBK), inGBK(strings.Repeat(mounttest.Chinese, 100))
+		age()
+		f, err := os.Open(tree.In("f.c"))
+		mounttest.Must(t, err)
+		defer f.Close()
+		_, err = io.ReadAll(f)
+		mounttest.Must(t, err)
+		tree.Put("f.c", now.stored)
+		time.Sleep(time.Second)
+		buf := make([]byte, 2*len(now.view))
+		if n, err := syscall.Pread(int(f.Fd()), buf, 0); err != nil || string(buf[:n]) != now.view {
+			t.Errorf("read %d bytes, %v; want %d", n, err, len(now.view))
 		}
 	})
 }

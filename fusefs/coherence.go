@@ -1,18 +1,15 @@
 package fusefs
 
 import (
-	"errors"
-	"maps"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 )
 
 // The kernel reads up to the size that it has cached, and drops any reply about
-// a node that a notification overtook. What follows keeps readers from getting
-// new bytes cut or padded to an old size in spite of that.
+// a node that a notification overtook. So notifications are timed with care,
+// and pages.go sees to the reads that still go by an old size.
 
 const (
 	// unsettledFor is how long after a change behind the mount readers bypass the page cache.
@@ -23,9 +20,11 @@ const (
 
 // cached is what the kernel may hold of a node. It is under the file's mu.
 type cached struct {
-	told   int64  // the size that it last heard
-	stored int64  // the stored size at that time
-	paged  uint64 // the file's epoch when its pages were last known to be right; 0 if it has none
+	told    int64 // the size that it last heard
+	atLeast int64 // the lowest size that it may go by
+	toldAt  moment
+	stored  int64  // the stored size at that time
+	paged   uint64 // the file's epoch when its pages were last known to be right; 0 if it has none
 
 	// A request under way may still go by a size that was lowered a moment ago.
 	former  int64
@@ -34,36 +33,50 @@ type cached struct {
 	leased bool // it may hold attributes
 	// While a request that carries the news is answered, notifications are owed instead of sent.
 	hushed, owed bool
-	dropping     bool
-	notified     moment
-	// failed holds the readers whose last read was failed so that they would ask again.
-	failed []uint32
+	overtaken    bool   // so is the reply under way
+	postponed    bool   // a notification waits for its time
+	dropping     int32  // those about pages that are on their way
+	notified     moment // when the last one set out
+	dropped      moment // and when the last about pages was done
 	// informed holds the threads that have heard the size since it was last lowered or withdrawn.
 	informed []uint32
+
+	staleBelow int64 // pages below this offset may be those of an older text
+	short      *shortReads
 }
 
 func (f *file) settled() bool { return f.unsettled.age() >= unsettledFor }
 
 func (c *cached) tell(size int64) {
+	if c.overtaken || c.dropping > 0 {
+		size, c.overtaken = max(size, c.told), false
+	}
+	if c.toldAt == 0 {
+		c.atLeast = size
+	}
 	if size < c.told {
 		c.former, c.lowered, c.informed = c.believed(), thisMoment(), nil
 	}
-	c.told = size
+	c.told, c.toldAt, c.atLeast = size, thisMoment(), min(c.atLeast, size)
 }
 
 func (c *cached) inDoubt() bool {
-	return c.notified.age() < replyTime || c.lowered.age() < replyTime
+	return c.dropping > 0 || max(c.notified, c.dropped, c.lowered).age() < replyTime
 }
 
 func (c *cached) inform(pid uint32) {
-	if c.inDoubt() && !slices.Contains(c.informed, pid) {
+	if c.inDoubt() && c.dropping == 0 && !slices.Contains(c.informed, pid) {
 		c.informed = append(c.informed, pid)
 	}
 }
 
+func (c *cached) startDrop() { c.dropping, c.notified, c.informed = c.dropping+1, thisMoment(), nil }
+
+func (c *cached) endDrop() { c.dropping, c.dropped = c.dropping-1, thisMoment() }
+
 // believed is the largest size by which the kernel may be reading.
 func (c *cached) believed() int64 {
-	if c.former > c.told && c.lowered.age() < replyTime {
+	if c.former > c.told && c.lowered.age() < calmTime {
 		return c.former
 	}
 	return c.told
@@ -75,6 +88,7 @@ func (m *mount) changed(f *file) {
 	f.epoch++
 	for _, n := range [...]*node{&f.view, f.raw} {
 		if n != nil {
+			n.outdatePages()
 			m.notify(n, true)
 		}
 	}
@@ -95,21 +109,54 @@ func (m *mount) notify(n *node, pages bool) {
 		n.owed = n.owed || pages || n.leased
 		return
 	}
-	if n.leased || pages {
-		n.notified, n.informed = thisMoment(), nil
-	}
 	if n.leased {
-		n.leased = false
-		m.dropAttributes(n)
+		m.overtake(n)
 	}
 	switch f := n.file; {
 	case !pages:
 	case f.isRegular() && f.info.Size != n.stored && f.stage == nil:
 		// A reader drops the pages when it hears the new size, and a notification could overtake that reply.
+	case n.endedShort() && f.stage == nil:
+		m.postpone(n)
 	default:
-		n.dropping = true
-		m.notifier.dropPages(n.id)
+		m.dropPages(n)
 	}
+}
+
+// overtake withdraws n's attributes, and voids those that are on their way.
+func (m *mount) overtake(n *node) {
+	m.dropAttributes(n)
+	n.leased, n.notified, n.informed = false, thisMoment(), nil
+}
+
+// postpone drops n's pages and attributes once the replies under way have been taken in.
+func (m *mount) postpone(n *node) {
+	if n.postponed {
+		return
+	}
+	n.postponed = true
+	time.AfterFunc(replyTime, func() {
+		n.file.mu.Lock()
+		defer n.file.mu.Unlock()
+		if n.postponed = false; n.endedShort() {
+			m.postpone(n)
+		} else {
+			m.notify(n, true)
+		}
+	})
+}
+
+func (m *mount) dropPages(n *node) {
+	f, epoch, start := n.file, n.file.epoch, thisMoment()
+	n.startDrop()
+	m.notifier.dropPages(n.id, func() {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		n.forgetFailed(start, 0)
+		if n.endDrop(); f.epoch == epoch && n.told == n.size() {
+			n.staleBelow = 0
+		}
+	})
 }
 
 // dropAttributes waits for a node whose lookup has been answered but not yet taken in by the kernel.
@@ -121,8 +168,7 @@ func (m *mount) dropAttributes(n *node) {
 
 // unlockAfterSave gives the kernel time to drop the pages that a save has made wrong.
 func (m *mount) unlockAfterSave(f *file) {
-	dropping := f.view.dropping
-	f.view.dropping = false
+	dropping := f.view.dropping > 0
 	f.mu.Unlock()
 	if dropping {
 		m.notifier.waitBriefly()
@@ -133,92 +179,10 @@ func (m *mount) unlockAfterSave(f *file) {
 // until the kernel has it; it is still needed, in case an older reply got there first.
 func (m *mount) unhush(n *node, replyHasNews bool) {
 	owed := n.owed
-	if n.hushed, n.owed = false, false; !owed {
-		return
-	}
-	if !replyHasNews {
+	switch n.hushed, n.owed = false, false; {
+	case owed && replyHasNews:
+		m.postpone(n)
+	case owed:
 		m.notify(n, true)
-		return
 	}
-	time.AfterFunc(replyTime, func() {
-		n.file.mu.Lock()
-		defer n.file.mu.Unlock()
-		m.notify(n, true)
-	})
-}
-
-// mustRetry reports whether to fail a read that ends before the size which the
-// kernel knows. The kernel takes a short read for the new end of the file, unless
-// a notification overtook it: then it pads the page with zeros. A failed
-// read-ahead is not an error to the program, and makes the kernel ask again.
-func (n *node) mustRetry(pid uint32, readAhead bool) bool {
-	if !n.inDoubt() {
-		n.failed = nil
-		return false
-	}
-	if slices.Contains(n.informed, pid) {
-		return false
-	}
-	if i := slices.Index(n.failed, pid); i >= 0 && !readAhead {
-		n.failed = slices.Delete(n.failed, i, i+1)
-		return false
-	} else if i < 0 {
-		n.failed = append(n.failed, pid)
-	}
-	return true
-}
-
-// retry is a system call that was answered ESTALE. The kernel repeats it only
-// once, so the file that its new lookup finds must do, even if it is replaced again.
-type retry struct {
-	opens bool
-	at    time.Time
-	file  *file
-}
-
-// retries holds them by thread.
-type retries struct {
-	mu      sync.Mutex
-	pending map[uint32]retry
-}
-
-func (r *retries) expect(pid uint32, opens bool) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	maps.DeleteFunc(r.pending, func(_ uint32, old retry) bool { return time.Since(old.at) > time.Second })
-	if r.pending == nil {
-		r.pending = map[uint32]retry{}
-	}
-	r.pending[pid] = retry{opens: opens, at: time.Now()}
-}
-
-// found notes the file that a lookup found, and reports whether it is about to be opened.
-func (r *retries) found(pid uint32, f *file) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	call, ok := r.pending[pid]
-	if !ok || time.Since(call.at) > time.Second {
-		return false
-	}
-	call.file = f
-	r.pending[pid] = call
-	return call.opens
-}
-
-// isRetry reports whether this open or stat is the second attempt, and ends it.
-func (r *retries) isRetry(pid uint32, f *file, opens bool) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	call, ok := r.pending[pid]
-	if ok && (opens || !call.opens) {
-		delete(r.pending, pid)
-	}
-	return ok && (call.file == f || call.file == nil && opens && f.misnamed) && (call.opens || !opens)
-}
-
-func (m *mount) failOrRetry(pid uint32, opens bool, err error) fuse.Status {
-	if errors.Is(err, errStale) {
-		m.retries.expect(pid, opens)
-	}
-	return statusOf(err)
 }

@@ -19,14 +19,15 @@
 // pages for long. Three things keep them true: inotify on the source's folders,
 // a check at every open, and leases.go, which takes back the attributes of
 // converted files while a git is running. coherence.go has the races between
-// those and the replies under way. scan.go and scout.go measure files ahead of a
-// program that is searching the tree.
+// those and the replies under way, and pages.go and shortreads.go those with a
+// reader. scan.go and scout.go measure files ahead of a program that is searching
+// the tree.
 //
 // # Locks
 //
 // A file's mu comes before the mount's tree lock, and two files are locked in
 // the order of their node ids. Notifications that make the kernel take a page
 // or folder lock can deadlock with a request that holds it, so they go through
-// the notifier's own goroutine. Withdrawing attributes takes neither lock and is
+// the notifier's own goroutines. Withdrawing attributes takes neither lock and is
 // safe anywhere.
 package fusefs

@@ -53,6 +53,9 @@ type file struct {
 	// lent keeps data open with no handle: see lend.
 	lent *time.Timer
 
+	// storing counts the pages on their way to the kernel, which would undo a write.
+	storing int32
+
 	writers, rawWriters int
 	stage               *stage
 	direct              *direct
@@ -86,6 +89,15 @@ func (f *file) size() int64 {
 		return f.record.Size
 	}
 	return f.info.Size
+}
+
+// await lets go of f's mu until something is so, or the time is up.
+func (f *file) await(limit time.Duration, isSo func() bool) {
+	for start := thisMoment(); !isSo() && start.age() < limit; {
+		f.mu.Unlock()
+		time.Sleep(time.Millisecond)
+		f.mu.Lock()
+	}
 }
 
 // dispose releases what a file holds when the kernel has forgotten it.

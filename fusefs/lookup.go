@@ -151,7 +151,7 @@ func (m *mount) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, out *f
 			m.scan.reward(who)
 		}
 		if !f.staged() {
-			_ = m.measure(f) // the error comes when it is opened
+			_ = m.lookAnew(&f.view, in.Pid, func() error { return m.measure(f) }) // the error comes when it is opened
 		}
 		ok := m.enter(m.nodeFor(f, in.Pid, who, parent.raw || name != l.view, reopens), parent, l, name, out)
 		f.mu.Unlock()

@@ -4,16 +4,20 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+	"unsafe"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
+	"golang.org/x/sys/unix"
 )
 
 // notifier tells the kernel what to drop from its caches. A notification fails
 // only if the kernel has already dropped the thing itself.
 type notifier struct {
 	kernel *fuse.Server
-	// quickly, where there is a pump, is its way to drop attributes.
-	quickly atomic.Pointer[func(node uint64) fuse.Status]
+	// device is the kernel's descriptor, or 0 where go-fuse keeps it to itself.
+	device atomic.Int32
+	// aside counts the notifications under way that are not in the queue.
+	aside sync.WaitGroup
 
 	mu      sync.Mutex
 	changed sync.Cond
@@ -26,6 +30,7 @@ type notifier struct {
 type notification struct {
 	node uint64
 	name string
+	then func()
 }
 
 func newNotifier(kernel *fuse.Server) *notifier {
@@ -34,22 +39,50 @@ func newNotifier(kernel *fuse.Server) *notifier {
 	return n
 }
 
-// dropAttributes is done when it returns.
+// dropAttributes is done when it returns. It spares go-fuse's allocations, since git status needs it twice for every file.
 func (n *notifier) dropAttributes(node uint64) fuse.Status {
-	if drop := n.quickly.Load(); drop != nil {
-		return (*drop)(node)
+	device := n.device.Load()
+	if device == 0 {
+		return n.kernel.InodeNotify(node, -1, 0)
 	}
-	return n.kernel.InodeNotify(node, -1, 0)
+	var message struct {
+		fuse.OutHeader
+		fuse.NotifyInvalInodeOut
+	}
+	message.OutHeader = fuse.OutHeader{Length: uint32(unsafe.Sizeof(message)), Status: -fuse.NOTIFY_INVAL_INODE}
+	message.Ino, message.Off = node, -1
+	_, err := unix.Write(int(device), unsafe.Slice((*byte)(unsafe.Pointer(&message)), unsafe.Sizeof(message)))
+	return fuse.ToStatus(err)
 }
 
-func (n *notifier) dropPages(node uint64) { n.send(notification{node: node}) }
+// dropPages calls then, on a goroutine of its own, once they are gone.
+func (n *notifier) dropPages(node uint64, then func()) { n.send(notification{node: node, then: then}) }
 
-func (n *notifier) dropEntry(dir uint64, name string) { n.send(notification{dir, name}) }
+// sendAside waits for a notification about pages. It does not queue, as the queue may be waiting for the caller's own.
+func (n *notifier) sendAside(notify func(*fuse.Server)) {
+	done := make(chan struct{})
+	n.mu.Lock()
+	if n.closed {
+		close(done)
+	} else {
+		n.aside.Go(func() {
+			defer close(done)
+			notify(n.kernel)
+		})
+	}
+	n.mu.Unlock()
+	select {
+	case <-done:
+	case <-time.After(time.Second): // the kernel may be holding back a read until the caller's ends
+	}
+}
+
+func (n *notifier) dropEntry(dir uint64, name string) { n.send(notification{node: dir, name: name}) }
 
 func (n *notifier) send(what notification) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if n.closed || len(n.queue) > 0 && n.queue[len(n.queue)-1] == what {
+	if n.closed {
 		return
 	}
 	if n.queue = append(n.queue, what); !n.busy {
@@ -67,6 +100,7 @@ func (n *notifier) drain() {
 		n.mu.Unlock()
 		if what.name == "" {
 			n.kernel.InodeNotify(what.node, 0, 0)
+			go what.then()
 		} else {
 			n.kernel.EntryNotify(what.node, what.name)
 		}
@@ -106,4 +140,5 @@ func (n *notifier) close() {
 	n.closed = true
 	n.mu.Unlock()
 	n.wait()
+	n.aside.Wait()
 }

@@ -33,8 +33,11 @@ func (m *mount) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if wantsWrite(in.Flags) && !who.raw {
-		f.awaitRawReaders()
+	if wantsWrite(in.Flags) {
+		if !who.raw {
+			f.awaitRawReaders()
+		}
+		f.await(time.Second, func() bool { return f.storing == 0 })
 	}
 	retried := m.retries.isRetry(in.Pid, f, true)
 	if f.misnamed = f.misnamed && !f.settled(); f.misnamed && !retried {
@@ -72,14 +75,9 @@ func (m *mount) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse
 // awaitRawReaders gives git a moment to finish with an ASCII file, which it
 // reads through the view node, before the file can turn into other text.
 func (f *file) awaitRawReaders() {
-	for range 1000 {
-		if f.record != nil && !f.record.ASCII() || !slices.ContainsFunc(f.view.handles, func(h *handle) bool { return h.opener.raw }) {
-			return
-		}
-		f.mu.Unlock()
-		time.Sleep(time.Millisecond)
-		f.mu.Lock()
-	}
+	f.await(time.Second, func() bool {
+		return f.record != nil && !f.record.ASCII() || !slices.ContainsFunc(f.view.handles, func(h *handle) bool { return h.opener.raw })
+	})
 }
 
 // open makes a handle, having checked the file against the source.
@@ -193,6 +191,9 @@ func (m *mount) opened(h *handle, out *fuse.OpenOut) {
 	if !h.paged && len(n.handles) == 1 {
 		n.paged = 0 // this open empties the page cache
 	} else if !n.raw {
+		if len(n.handles) == 1 {
+			n.staleBelow = 0 // old pages go with this open
+		}
 		if n.paged == f.epoch || n.paged == 0 && m.push(h) {
 			out.OpenFlags |= fuse.FOPEN_KEEP_CACHE
 		}

@@ -63,7 +63,7 @@ func connect(m *mount) (serve func(), err error) {
 		fd: opened[0], protocol: fuse.NewProtocolServer(m, m.mountOptions()), cores: int32(runtime.GOMAXPROCS(0)),
 		wake: make(chan struct{}), ended: make(chan struct{}),
 	}
-	m.notifier.quickly.Store(new(p.dropAttributes))
+	m.notifier.device.Store(int32(p.fd))
 	// The parser must know what was agreed in INIT.
 	const opInit = 26
 	agreed := kernel.KernelSettings()
@@ -204,16 +204,4 @@ func (p *pump) patrol() {
 		}
 		quiet = 0
 	}
-}
-
-// dropAttributes spares go-fuse's allocations, since git status needs it twice for every file.
-func (p *pump) dropAttributes(node uint64) fuse.Status {
-	var message struct {
-		fuse.OutHeader
-		fuse.NotifyInvalInodeOut
-	}
-	message.OutHeader = fuse.OutHeader{Length: uint32(unsafe.Sizeof(message)), Status: -fuse.NOTIFY_INVAL_INODE}
-	message.Ino, message.Off = node, -1
-	_, err := unix.Write(p.fd, unsafe.Slice((*byte)(unsafe.Pointer(&message)), unsafe.Sizeof(message)))
-	return fuse.ToStatus(err)
 }

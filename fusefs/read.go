@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"os"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
@@ -61,10 +60,11 @@ func (m *mount) Read(_ <-chan struct{}, in *fuse.ReadIn, buf []byte) (fuse.ReadR
 		got, err := readStored(h.own, buf, off)
 		return fuse.ReadResultData(buf[:got]), statusOf(err)
 	}
+	paged := fillsPages(h, in)
 	if !n.raw {
 		f.mu.RLock()
 		if f.isCurrent() {
-			if got, err := f.readView(buf, off); err == nil && !n.endsShort(h, in, got) && (h != nil || f.renew(n, off+int64(got))) {
+			if got, err := f.readView(buf, off); err == nil && (!paged || !n.endsShort(in, got) && !n.isStale(off)) && (h != nil || f.renew(n, off+int64(got))) {
 				f.mu.RUnlock()
 				return fuse.ReadResultData(buf[:got]), fuse.OK
 			}
@@ -73,11 +73,12 @@ func (m *mount) Read(_ <-chan struct{}, in *fuse.ReadIn, buf []byte) (fuse.ReadR
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	n.hushed = true
-	got, err := m.readAnew(n, h, buf, off)
-	short := err == nil && n.endsShort(h, in, got)
-	if m.unhush(n, short); short && n.mustRetry(in.Pid, len(buf) > os.Getpagesize()) {
-		err = unix.EIO
+	var got int
+	var err error
+	if paged {
+		got, err = m.readPages(n, h, in, buf)
+	} else {
+		got, err = m.readAnew(n, h == nil, buf, off)
 	}
 	if h == nil && off+int64(got) >= n.told && f.settled() {
 		f.endLoan()
@@ -85,20 +86,15 @@ func (m *mount) Read(_ <-chan struct{}, in *fuse.ReadIn, buf []byte) (fuse.ReadR
 	return fuse.ReadResultData(buf[:got]), statusOf(err)
 }
 
-// endsShort reports whether a read into the page cache ends before the size that the kernel goes by.
-func (n *node) endsShort(h *handle, in *fuse.ReadIn, got int) bool {
-	return (h == nil || h.paged) && in.Flags&directIO == 0 && int64(got) < min(int64(in.Size), n.believed()-int64(in.Offset))
-}
-
 // renew extends the loan of a file that is being read, and reports whether there is more to read.
 func (f *file) renew(n *node, reached int64) bool {
 	return reached < n.told && f.lent != nil && f.lent.Reset(lendTime)
 }
 
-// readAnew measures the file first.
-func (m *mount) readAnew(n *node, h *handle, buf []byte, off int64) (got int, err error) {
+// readAnew measures the file first, and opens it for a reader that has no handle.
+func (m *mount) readAnew(n *node, unopened bool, buf []byte, off int64) (got int, err error) {
 	f := n.file
-	if h == nil {
+	if unopened {
 		f.firstRead, n.paged = n.paged == 0, f.epoch
 		err := m.lend(f)
 		if f.firstRead = false; err != nil {

@@ -29,6 +29,14 @@ type node struct {
 	cached
 }
 
+// size is what the kernel should take for n's.
+func (n *node) size() int64 {
+	if n.raw {
+		return n.file.info.Size
+	}
+	return n.file.size()
+}
+
 func (m *mount) newFile(info source.Info) *file {
 	f := &file{info: info, kind: info.Type(), epoch: 1}
 	f.view = node{id: m.lastID.Add(1), file: f}

@@ -1,7 +1,10 @@
 package torture
 
 import (
+	"bytes"
 	"errors"
+	"fmt"
+	"io"
 	"os"
 	"syscall"
 	"testing"
@@ -64,8 +67,7 @@ func TestChangeBehindShowsAtOpen(t *testing.T) {
 }
 
 // A mount that is not told of opens shows the old text for a moment. Like NFS,
-// it cannot hold a file that was replaced, and may fail its reader. A read that
-// races a rewrite in place can be wrong, a known limit; the text must then settle.
+// it cannot hold a file that was replaced, and may fail its reader.
 func TestChangeBehindShowsWhole(t *testing.T) {
 	onEachMount(t, []mountKind{readOnly}, func(form string, tree *mounttest.Tree) {
 		changeBehind(form, tree, func(old, now string, inPlace bool) {
@@ -75,13 +77,55 @@ func TestChangeBehindShowsWhole(t *testing.T) {
 					return false
 				}
 				must(tree.T, err)
-				if got != now && got != old && !inPlace {
-					tree.T.Fatalf("read %s\nwas %s\nis %s", sketch(got), sketch(old), sketch(now))
+				if got != now && got != old && (!inPlace || !overtaken(got, old, now)) {
+					tree.T.Fatalf("in place: %v; read %s\nwas %s\nis %s", inPlace, sketch(got), sketch(old), sketch(now))
 				}
 				return got == now
 			})
 		})
 	})
+}
+
+// Readers who hold the file, and so its pages, meet each change in the middle of their reading.
+func TestChangeBehindNeverPads(t *testing.T) {
+	onEachMount(t, append(seeingOpens, readOnly), func(form string, tree *mounttest.Tree) {
+		e, r := newEditions(form, 3, 70, 70, 20, 150, 5300, 64), random(0)
+		tree.Put("a.c", e.bytes(5))
+		tree.Mount()
+		held, err := open(tree.In("a.c"), os.O_RDONLY)
+		must(tree.T, err)
+		defer held.Close()
+		c := newCrowd(tree)
+		for range 2 {
+			buf := make([]byte, len(e.longest))
+			c.repeat("read", func(int) error {
+				n, err := held.ReadAt(buf, 0)
+				if at := bytes.IndexByte(buf[:n], 0); at >= 0 {
+					return fmt.Errorf("a NUL at %d of %d bytes", at, n)
+				}
+				// Two readers may both be beyond the new end, and a change may follow a change.
+				if errors.Is(err, io.EOF) || errors.Is(err, syscall.EIO) {
+					return nil
+				}
+				return err
+			})
+		}
+		for range *changes {
+			c.count("change", overwrite(tree.Behind("a.c"), e.bytes(r.IntN(len(e.views)))))
+			time.Sleep(time.Duration(r.IntN(4)*r.IntN(12)) * time.Millisecond)
+		}
+		c.stop()
+	})
+}
+
+// overtaken reports whether got is what a reader gets if a rewrite in place
+// comes in the middle of its reading: some of the old text, and all the rest of the new.
+func overtaken(got, old, now string) bool {
+	at := 0
+	for at+lineSize <= min(len(got), len(old)) && got[at:at+lineSize] == old[at:at+lineSize] {
+		at += lineSize
+	}
+	return got[at:] == now[min(at, len(now)):]
 }
 
 // Each change is one system call, so a reader of the source itself would always get whole lines.

@@ -145,7 +145,8 @@ func (g *gitRace) runGit(c *crowd) {
 	}
 	c.repeat("git hash-object", func(int) error { return g.wantBlobs(hash...) })
 	c.repeat("git status", func(int) error {
-		out, err := g.git("--no-optional-locks", "status", "--porcelain")
+		// Another git changes the size of switched.c, which this one could meet on any file system.
+		out, err := g.git("--no-optional-locks", "status", "--porcelain", "--", ":!switched.c")
 		if strings.Contains(out, "quiet.c") {
 			return fmt.Errorf("git saw a change that nobody made: %q", out)
 		}

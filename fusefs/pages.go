@@ -1,0 +1,126 @@
+package fusefs
+
+import (
+	"math"
+	"os"
+
+	"github.com/hanwen/go-fuse/v2/fuse"
+	"golang.org/x/sys/unix"
+)
+
+// When a file changes, its readers go on by the old size and through the old
+// pages, the last of which is padded with zeros. So before the kernel hears of
+// the change, by a read or with the attributes, the old pages are dropped. A
+// reader asks for the attributes before it takes the old end for the end, and
+// then the size is raised. shortreads.go has the way down.
+
+// outdatePages notes a change. While changes go on, a reply with a lower size may never get through.
+func (c *cached) outdatePages() {
+	if c.staleBelow = math.MaxInt64; c.believed() > c.told {
+		c.lowered = thisMoment()
+	}
+}
+
+// isStale reports whether pages from off on may be old. With a writer, the kernel keeps them right.
+func (n *node) isStale(off int64) bool { return off < n.staleBelow && n.file.writers == 0 }
+
+func (m *mount) mayHavePages(n *node) bool {
+	return n.file.isRegular() && (m.noOpen && n.paged != 0 || !n.raw && n.usesPages())
+}
+
+// dropOldPages drops all but those of the read at off, which the kernel has locked. It lets go
+// of the file's mu. Reads cannot deadlock, as each waits only for those further on.
+func (m *mount) dropOldPages(n *node, pid uint32, off int64, size uint32) {
+	n.yieldToShortReads(pid)
+	n.staleBelow = min(n.staleBelow, off)
+	start, from := thisMoment(), off+int64(size)
+	m.notifyAside(n, func(kernel *fuse.Server) { kernel.InodeNotify(n.id, from, 0) })
+	n.forgetFailed(start, from)
+}
+
+func (m *mount) notifyAside(n *node, notify func(*fuse.Server)) {
+	n.startDrop()
+	n.file.mu.Unlock()
+	m.notifier.sendAside(notify)
+	n.file.mu.Lock()
+	n.endDrop()
+}
+
+// raiseSize stores the last page, which unlike a reply cannot be overtaken. It lets go of the file's mu.
+func (m *mount) raiseSize(n *node) {
+	f, page := n.file, make([]byte, os.Getpagesize())
+	size, epoch := n.size(), f.epoch
+	off := (size - 1) / int64(len(page)) * int64(len(page))
+	got, err := m.readAnew(n, m.noOpen, page, off)
+	if n.atLeast = size; err == nil && f.epoch == epoch && off+int64(got) == size {
+		n.told, f.storing = max(n.told, size), f.storing+1
+		m.notifyAside(n, func(kernel *fuse.Server) { kernel.InodeNotifyStoreCache(n.id, off, page[:got]) })
+		f.storing--
+	}
+	if f.epoch != epoch {
+		n.outdatePages()
+		n.atLeast = 0
+	}
+}
+
+// lookAnew calls look until the kernel has no pages that are older than what it finds, and no lower size.
+func (m *mount) lookAnew(n *node, pid uint32, look func() error) error {
+	n.yieldToRetries(pid)
+	notified := n.notified
+	for tries := 0; ; tries++ {
+		err := look()
+		switch {
+		case n.file.writers > 0:
+			n.atLeast = n.size()
+		case err != nil || !m.mayHavePages(n) || tries > 2*readTries:
+		case n.isStale(0):
+			m.dropOldPages(n, pid, 0, 0)
+			continue
+		case n.dropping > 0 && (n.atLeast < n.size() || n.told != n.size()):
+			n.file.await(calmTime, func() bool { return n.dropping == 0 })
+			continue
+		case n.atLeast < n.size():
+			m.raiseSize(n)
+			continue
+		}
+		n.overtaken = n.notified != notified
+		return err
+	}
+}
+
+func fillsPages(h *handle, in *fuse.ReadIn) bool {
+	return (h == nil || h.paged) && in.Flags&directIO == 0
+}
+
+// readPages is readAnew for the page cache.
+func (m *mount) readPages(n *node, h *handle, in *fuse.ReadIn, buf []byte) (int, error) {
+	off, awaited := int64(in.Offset), n.isAwaited(in)
+	if awaited {
+		n.short.answered = n.short.answered.without(in.Pid)
+	}
+	for tries := 0; ; tries++ {
+		n.hushed = true
+		got, err := m.readAnew(n, h == nil, buf, off)
+		short := err == nil && n.endsShort(in, got)
+		if short {
+			n.noteShort()
+		}
+		m.unhush(n, short && n.told == n.size())
+		if err == nil && n.isStale(off) && tries < readTries && (!short || !awaited) {
+			m.dropOldPages(n, in.Pid, off, in.Size)
+			continue
+		}
+		if n.isStale(0) {
+			n.stored = n.file.info.Size // the kernel may never hear of a new size, having taken it from here
+			m.postpone(n)
+		}
+		switch {
+		case short && n.mustFail(in):
+			m.failRead(n, in)
+			return 0, unix.EIO
+		case short || awaited:
+			n.noteAnswer(in, got, short)
+		}
+		return got, err
+	}
+}
