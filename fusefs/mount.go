@@ -85,6 +85,9 @@ func Mount(sourcePath, dir string, o Options, echo func(records.Entry)) (*Server
 	if err != nil {
 		return nil, err
 	}
+	// The first file would wait for these, and meets any error again.
+	go detect.Load()
+	go func() { _ = src.Forms.Refresh() }()
 	src.Log.Echo, o.LogPath, o.ReadOnly = echo, src.Log.Path(), o.ReadOnly || src.Root == nil
 	m, err := newMount(src, dir, o)
 	if err != nil {
@@ -98,9 +101,6 @@ func Mount(sourcePath, dir string, o Options, echo func(records.Entry)) (*Server
 	// With no processor to spare, the runtime would take one away from each
 	// thread that waits in a system call, and hand it back microseconds later.
 	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 4)
-	// The first file would wait for these, and meets any error again.
-	go detect.Load()
-	go func() { _ = src.Forms.Refresh() }()
 	s := &Server{m: m, done: make(chan struct{})}
 	go func() {
 		serve()

@@ -84,7 +84,8 @@ func (s *survey) narrow(block []byte, lines []span, sole set) []span {
 		s.jis = isISO2022JP(block)
 		return lines
 	}
-	if simd.Valid(block[first:]) {
+	// The fast check does not stop at the first flaw, and legacy text has one at once.
+	if line, _, _ := bytes.Cut(block[first:], []byte("\n")); simd.Valid(line) && simd.Valid(block[first+len(line):]) {
 		s.noteUTF8(block[max(first-2, 0):])
 		return lines
 	}
