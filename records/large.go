@@ -8,32 +8,47 @@ import (
 	"github.com/utf8fs/utf8fs/codec/detect"
 )
 
+// Packed is a file in an archive. It never changes, and is checked to its end before its first byte is read.
+type Packed interface {
+	// Unchecked reads it without that wait.
+	Unchecked() io.ReaderAt
+}
+
 // lookupLarge indexes a file, starting from its last record if it only grew.
 func (f *Forms) lookupLarge(r *Record, m *memory, src io.ReaderAt) (err error) {
 	v := r.Version
+	packed, isPacked := src.(Packed)
+	if isPacked {
+		src = packed.Unchecked() // whoever reads the view meets any damage
+	}
+	var index *codec.Index // of the start of the file, in the form begun
+	var begun codec.Form
 	old, ok := f.records.Peek(v.ID)
 	if ok && old.Version.Size > SmallFile && old.path == r.path && (f.appendedTo(old, v) || !old.Converted() || v.Size > grownSize) && old.continuesIn(v, src) {
 		seen := *old.seen
-		seen.version, r.seen = v, &seen
+		seen.version, r.seen, index, begun = v, &seen, old.index, old.Form
 	} else {
-		old = nil
-		if r.seen, err = f.examine(r.path, v, src); err != nil {
+		ahead := f.measureAlong(r, m, src)
+		if r.seen, err = f.examine(r.path, v, ahead); err != nil {
 			return err
 		}
+		old, index, begun = nil, ahead.index, ahead.form
 	}
 	if _, isSaved := m.savedForm(src, v.Size); old != nil && !isSaved && old.generation == r.generation {
 		r.Form, r.Basis, r.candidates, r.binary = old.Form, old.Basis, old.candidates, old.binary
 	} else {
 		f.decide(r, m, src)
 	}
-	if r.print, err = fingerprintOf(src, v.Size); err != nil {
-		return err
+	if !isPacked {
+		if r.print, err = fingerprintOf(src, v.Size); err != nil {
+			return err
+		}
 	}
 	if r.Size = v.Size; !r.Converted() {
 		return nil
 	}
-	if old != nil && old.index != nil && old.Form == r.Form {
-		r.index, err = old.index.Extend(src, v.Size)
+	if index != nil && begun == r.Form {
+		r.index, err = index.Extend(src, v.Size)
 	} else {
 		r.index, err = r.Form.Measure(src, v.Size)
 	}

@@ -2,7 +2,6 @@ package source
 
 import (
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 
@@ -91,17 +90,18 @@ func (z *zipTree) Open(path string) (File, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, ok := file.(io.ReaderAt)
+	data, ok := file.(*archive.File)
 	if !ok {
 		return nil, errors.Join(unix.EISDIR, file.Close())
 	}
 	info, err := z.describe(file.Stat())
-	return &zipFile{data, file, info}, err
+	return &zipFile{data, info}, err
 }
 
+var _ records.Packed = (*zipFile)(nil)
+
 type zipFile struct {
-	io.ReaderAt
-	io.Closer
+	*archive.File
 	info Info
 }
 

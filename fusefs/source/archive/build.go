@@ -157,7 +157,7 @@ func (b *builder) place(leaves []leaf) {
 // link turns n into a symbolic link. If its content is no usable target, it stays a file.
 func (b *builder) link(n *node) {
 	stored := make([]byte, min(n.size, maxTarget+1))
-	if _, err := (content{b.FS, n}).ReadAt(stored, 0); err != nil {
+	if _, err := (content{FS: b.FS, node: n}).ReadAt(stored, 0); err != nil {
 		return
 	}
 	target := b.namer.decode(string(stored))

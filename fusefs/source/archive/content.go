@@ -18,22 +18,35 @@ var (
 	errChanged   = fmt.Errorf("%w: the zip file changed while it was open", ErrChecksum)
 )
 
-// A verdict is the result of unpacking a whole entry once.
+// A verdict is the result of unpacking an entry once, as far as that has got.
 type verdict struct {
 	known atomic.Bool // the other fields no longer change
 	err   error
-	sums  []uint32 // sums[i] is the checksum of all that precedes block i
+	sums  []uint32 // sums[i] is the checksum of all up to the end of block i
+}
+
+func (v *verdict) sumBefore(block int64) uint32 {
+	if block == 0 {
+		return 0
+	}
+	return v.sums[block-1]
 }
 
 // content reads a file's bytes.
 type content struct {
 	*FS
 	*node
+	unchecked bool
 }
 
 // ReadAt fills p, which the caller keeps within the entry's size.
 func (c content) ReadAt(p []byte, off int64) (n int, err error) {
-	err = c.verify()
+	// The checksum comes last in a zip, so no byte can be trusted before all have been unpacked.
+	if c.verdict.known.Load() {
+		err = c.verdict.err
+	} else if !c.unchecked {
+		_, err = c.block((c.size - 1) / blockSize)
+	}
 	for err == nil && n < len(p) {
 		at := off + int64(n)
 		var block []byte
@@ -47,96 +60,78 @@ func (c content) ReadAt(p []byte, off int64) (n int, err error) {
 	return n, nil
 }
 
-// verify checks the whole entry, once. The checksum comes last in a zip, so no byte can be
-// trusted before all have been unpacked.
-func (c content) verify() error {
-	v := &c.verdict
-	if v.known.Load() {
-		return v.err
-	}
-	c.unpacking.Lock()
-	defer c.unpacking.Unlock()
-	if v.known.Load() {
-		return v.err
-	}
-	sums, err := c.checksums()
-	if isIOError(err) {
-		return err
-	}
-	if err != nil {
-		c.report(c.node, err.Error())
-	}
-	v.sums, v.err = sums, err
-	v.known.Store(true)
-	return err
-}
-
-func (c content) checksums() ([]uint32, error) {
-	cur, err := c.resume(0)
-	if err != nil {
-		return nil, damage(err)
-	}
-	defer cur.release()
-	var (
-		block []byte
-		sum   uint32
-	)
-	sums := []uint32{sum}
-	for cur.offset < c.size {
-		// The start is what is read next. The rest of a large entry would only push it out.
-		index, keep := cur.offset/blockSize, cur.offset < cacheSize/2
-		if block, err = cur.next(block); err != nil {
-			return nil, damage(err)
-		}
-		sum = crc32.Update(sum, crc32.IEEETable, block)
-		sums = append(sums, sum)
-		if keep {
-			c.cache.addBlock(key{c.node, index}, block)
-			block = nil
-		}
-	}
-	switch n, err := io.ReadFull(cur.reader, make([]byte, 1)); {
-	case n > 0:
-		return nil, errWrongSize
-	case !errors.Is(err, io.EOF):
-		return nil, damage(err)
-	case sum != c.entry.CRC32:
-		return nil, errWrongSum
-	default:
-		return sums, nil
-	}
-}
-
-// block returns one block of a verified entry.
+// block returns one block. The last is returned only if the whole entry is right.
 func (c content) block(index int64) ([]byte, error) {
 	if block, ok := c.cache.block(key{c.node, index}); ok {
 		return block, nil
 	}
 	c.unpacking.Lock()
 	defer c.unpacking.Unlock()
-	if block, ok := c.cache.block(key{c.node, index}); ok {
-		return block, nil
+	v := &c.verdict
+	if block, ok := c.cache.block(key{c.node, index}); ok || v.err != nil {
+		return block, v.err
 	}
-	cur, err := c.resume(index * blockSize)
+	block, err := c.unpack(index)
+	if err != nil && !isIOError(err) && !v.known.Load() {
+		c.report(c.node, err.Error())
+		v.err = err
+		v.known.Store(true)
+	}
+	return block, err
+}
+
+func (c content) unpack(index int64) (block []byte, err error) {
+	v := &c.verdict
+	verifying := !c.unchecked && !v.known.Load()
+	cur, err := c.resume(min(index, int64(len(v.sums))) * blockSize)
 	if err != nil {
 		return nil, damage(err)
 	}
-	// The blocks on the way are cached too: the kernel's read-ahead arrives out of order.
 	for {
 		i := cur.offset / blockSize
-		block, err := cur.next(nil)
-		if err != nil {
+		if block, err = cur.next(block); err != nil {
 			return nil, damage(err)
 		}
-		if sums := c.verdict.sums; crc32.Update(sums[i], crc32.IEEETable, block) != sums[i+1] {
-			return nil, errChanged
+		if err := c.check(cur, i, block); err != nil {
+			return nil, err
 		}
-		c.cache.addBlock(key{c.node, i}, block)
 		if i == index {
+			c.cache.addBlock(key{c.node, i}, block)
 			c.cache.park(cur)
 			return block, nil
 		}
+		// The kernel's read-ahead arrives out of order, so the blocks on the way are cached too.
+		// But after a verdict the start is read, and the rest of a large entry would push it out.
+		if !verifying || cur.offset <= cacheSize/2 {
+			c.cache.addBlock(key{c.node, i}, block)
+			block = nil
+		}
 	}
+}
+
+// check compares block i with what it was before, or adds it to the verdict.
+func (c content) check(cur *cursor, i int64, block []byte) error {
+	v := &c.verdict
+	sum := crc32.Update(v.sumBefore(i), crc32.IEEETable, block)
+	if i < int64(len(v.sums)) {
+		if sum != v.sums[i] {
+			return errChanged
+		}
+		return nil
+	}
+	if cur.offset == c.size {
+		switch n, err := io.ReadFull(cur.reader, make([]byte, 1)); {
+		case n > 0:
+			return errWrongSize
+		case !errors.Is(err, io.EOF):
+			return damage(err)
+		case sum != c.entry.CRC32:
+			return errWrongSum
+		}
+		defer v.known.Store(true)
+	}
+	v.sums = append(v.sums, sum)
+	return nil
 }
 
 // damage words an error from unpacking. It never wraps io.EOF, which would pass for the

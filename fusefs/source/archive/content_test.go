@@ -112,6 +112,25 @@ func TestLargeEntriesReadAtAnyOffset(t *testing.T) {
 	}
 }
 
+func TestUncheckedReadsLeadToTheSameVerdict(t *testing.T) {
+	data := text(3 << 20)
+	for _, method := range []uint16{zip.Store, zip.Deflate, zstd.ZipMethodWinZip} {
+		good := packed("good", data, method)
+		a := open(t, good, good.with(func(e *entry) { e.Name, e.CRC32 = "bad", e.CRC32+1 }))
+		for name, want := range map[string]error{"good": nil, "bad": archive.ErrChecksum} {
+			f, buf := must(a.Open(name)).(*archive.File), make([]byte, 1000)
+			for _, offset := range []int{0, 2 << 20, 1 << 20} {
+				if _, err := f.Unchecked().ReadAt(buf, int64(offset)); err != nil || !bytes.Equal(buf, data[offset:][:len(buf)]) {
+					t.Errorf("method %d, %s, unchecked at %d: %.40q, %v", method, name, offset, buf, err)
+				}
+			}
+			if n, err := f.ReadAt(buf, 0); !errors.Is(err, want) || (n == 0) != (want != nil) {
+				t.Errorf("method %d, %s: %d bytes, %v; want %v", method, name, n, err, want)
+			}
+		}
+	}
+}
+
 // The start of the packed data is destroyed once it has been verified, so a read that went
 // back to it would fail.
 func TestReadsResumeNearTheirOffsetAndNoticeChanges(t *testing.T) {

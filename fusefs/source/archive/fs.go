@@ -10,7 +10,7 @@ import (
 // maxLinks is how many symbolic links one lookup follows, as on Linux.
 const maxLinks = 40
 
-// Open opens a file or folder. A file is also an [io.Seeker] and an [io.ReaderAt].
+// Open opens a file or folder. A file is a [*File].
 func (a *FS) Open(name string) (fs.File, error) {
 	n, err := a.find("open", name, true)
 	switch {
@@ -21,7 +21,7 @@ func (a *FS) Open(name string) (fs.File, error) {
 	case n.unreadable != nil:
 		return nil, &fs.PathError{Op: "open", Path: name, Err: n.unreadable}
 	default:
-		return &file{handle{n}, io.NewSectionReader(content{a, n}, 0, n.size)}, nil
+		return &File{handle{n}, io.NewSectionReader(content{FS: a, node: n}, 0, n.size), a}, nil
 	}
 }
 
@@ -118,9 +118,17 @@ type handle struct{ node *node }
 func (h handle) Stat() (fs.FileInfo, error) { return h.node, nil }
 func (handle) Close() error                 { return nil }
 
-type file struct {
+// File is an entry that is open for reading.
+type File struct {
 	handle
 	*io.SectionReader
+	in *FS
+}
+
+// Unchecked reads the entry without waiting for its checksum, which it works out on the way.
+// What it gives may be damaged.
+func (f *File) Unchecked() io.ReaderAt {
+	return io.NewSectionReader(content{f.in, f.node, true}, 0, f.node.size)
 }
 
 type folder struct {
