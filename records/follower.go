@@ -26,7 +26,7 @@ const leastStep = 2 << 20
 
 func (f *Forms) measureAlong(r *Record, m *memory, src io.ReaderAt) *follower {
 	w := &follower{src: src}
-	if r.Version.Size < 8*leastStep {
+	if r.Version.Size < 2*leastStep {
 		return w
 	}
 	head, err := ReadAll(src, SmallFile)

@@ -17,7 +17,7 @@ func (packed) ReadAt([]byte, int64) (int, error) { return 0, io.ErrNoProgress }
 func (p packed) Unchecked() io.ReaderAt { return bytes.NewReader(p.start) }
 
 func TestLargeFileTakesItsFormFromAllOfIt(t *testing.T) {
-	const times = 300_000 // about 18 MB
+	const times = 90_000 // past the size from which it is measured on the way
 	text := strings.Repeat(chinese, times)
 	for name, tc := range map[string]struct{ stored, view, form string }{
 		"one form":            {encode(t, "gbk,crlf", text), text, "gbk,crlf"},
