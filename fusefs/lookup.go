@@ -148,7 +148,9 @@ func (m *mount) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, out *f
 		var who *caller
 		if f.isRegular() && f.record == nil {
 			who = m.identify(in.Pid)
-			m.scan.reward(who)
+			if m.scan.reward(who) > 2*scoutReserve {
+				m.sendScout(l.dir) // its listing came before the program had any credit
+			}
 		}
 		if !f.staged() {
 			_ = m.lookAnew(&f.view, in.Pid, func() error { return m.measure(f) }) // the error comes when it is opened

@@ -32,13 +32,15 @@ type scan struct {
 	scouting atomic.Bool
 }
 
-func (s *scan) reward(who *caller) {
+// reward returns the new credit.
+func (s *scan) reward(who *caller) int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if who.raw || who.name != s.program || time.Since(s.last) > scanPause {
 		s.program, s.credit, s.entered = who.name, 0, nil
 	}
 	s.credit, s.last = min(s.credit+scanReward, scanMost), time.Now()
+	return s.credit
 }
 
 // spend reports whether any credit is left.

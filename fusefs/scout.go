@@ -2,6 +2,7 @@ package fusefs
 
 import (
 	"path"
+	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -51,25 +52,24 @@ func (m *mount) sendScout(from *file) {
 	}
 	go func() {
 		defer m.scan.scouting.Store(false)
-		for m.scout(dir) && dir != "." {
+		for ok := m.scout(dir, true); ok && dir != "."; ok = m.scout(dir, m.scan.enter(dir)) {
 			dir = path.Dir(dir)
 		}
 	}()
 }
 
-// scout measures the small files in and below dir, and reports whether to go on.
-func (m *mount) scout(dir string) bool {
+// scout measures the small files below dir, and those in it if asked, and reports whether to go on.
+func (m *mount) scout(dir string, files bool) bool {
 	entries, _ := m.src.List(dir) // the program meets any error itself
-	first := m.scan.enter(dir)
-	for _, e := range entries {
+	for _, e := range slices.Backward(entries) { // a listing starts at the other end
 		switch name := path.Join(dir, e.Name); {
-		case e.Type == unix.S_IFREG && first:
+		case e.Type == unix.S_IFREG && files:
 			if !m.scan.spare() {
 				return false
 			}
 			m.prepare(name)
 		case e.Type == unix.S_IFDIR && !records.Foreign(e.Name) && !m.scan.hasEntered(name):
-			if !m.scan.spare() || !m.scout(name) {
+			if !m.scan.spare() || !m.scout(name, m.scan.enter(name)) {
 				return false
 			}
 		}
