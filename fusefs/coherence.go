@@ -21,23 +21,24 @@ const (
 // cached is what the kernel may hold of a node. It is under the file's mu.
 type cached struct {
 	told    int64 // the size that it last heard
-	atLeast int64 // the lowest size that it may go by
 	toldAt  moment
 	stored  int64  // the stored size at that time
+	atLeast int64  // the lowest size that it may go by
 	paged   uint64 // the file's epoch when its pages were last known to be right; 0 if it has none
 
 	// A request under way may still go by a size that was lowered a moment ago.
 	former  int64
 	lowered moment
 
-	leased bool // it may hold attributes
+	leased    bool // it may hold attributes
+	overtaken bool // it will not keep those of the reply under way
 	// While a request that carries the news is answered, notifications are owed instead of sent.
 	hushed, owed bool
-	overtaken    bool   // so is the reply under way
-	postponed    bool   // a notification waits for its time
-	dropping     int32  // those about pages that are on their way
-	notified     moment // when the last one set out
-	dropped      moment // and when the last about pages was done
+	postponed    bool
+
+	dropping int32  // the notifications about pages that are on their way
+	dropped  moment // when the last of those was done
+	notified moment // when the last of any kind set out
 	// informed holds the threads that have heard the size since it was last lowered or withdrawn.
 	informed []uint32
 

@@ -6,8 +6,6 @@ import (
 	"runtime"
 	"slices"
 	"sync"
-
-	"golang.org/x/sync/errgroup"
 )
 
 // leases tracks the converted files whose attributes the kernel may keep. It
@@ -79,17 +77,15 @@ func (l *leases) suspend(pid uint32, withdraw func(*node)) bool {
 	l.granted = nil
 	l.mu.Unlock()
 	// git waits for this, so the other cores are free.
-	const share = 2048
-	var withdrawing errgroup.Group
-	withdrawing.SetLimit(runtime.NumCPU())
-	for nodes := range slices.Chunk(slices.Collect(maps.Keys(granted)), share) {
-		withdrawing.Go(func() error {
+	const leastShare = 2048
+	var withdrawing sync.WaitGroup
+	for nodes := range slices.Chunk(slices.Collect(maps.Keys(granted)), max(leastShare, len(granted)/runtime.NumCPU()+1)) {
+		withdrawing.Go(func() {
 			for _, n := range nodes {
 				withdraw(n)
 			}
-			return nil
 		})
 	}
-	_ = withdrawing.Wait() // none fails
+	withdrawing.Wait()
 	return len(granted) > 0
 }

@@ -152,9 +152,7 @@ func (m *mount) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, out *f
 				m.sendScout(l.dir) // its listing came before the program had any credit
 			}
 		}
-		if !f.staged() {
-			_ = m.lookAnew(&f.view, in.Pid, func() error { return m.measure(f) }) // the error comes when it is opened
-		}
+		_ = m.lookAnew(&f.view, in.Pid, func() error { return m.measureUnlessStaged(f) }) // the error comes when it is opened
 		ok := m.enter(m.nodeFor(f, in.Pid, who, parent.raw || name != l.view, reopens), parent, l, name, out)
 		f.mu.Unlock()
 		if ok {

@@ -162,6 +162,13 @@ func (m *mount) measure(f *file) error {
 	return nil
 }
 
+func (m *mount) measureUnlessStaged(f *file) error {
+	if f.staged() {
+		return nil
+	}
+	return m.measure(f)
+}
+
 // read measures f from its bytes.
 func (m *mount) read(f *file, path string) (err error) {
 	data := f.data
@@ -187,7 +194,7 @@ func (m *mount) read(f *file, path string) (err error) {
 // shows its stored size; the error comes when it is opened.
 func (m *mount) look(f *file) error {
 	err := m.refresh(f)
-	if err == nil && !f.staged() && errors.Is(m.measure(f), errStale) {
+	if err == nil && errors.Is(m.measureUnlessStaged(f), errStale) {
 		if err = m.refresh(f); err == nil {
 			_ = m.measure(f)
 		}

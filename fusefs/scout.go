@@ -60,7 +60,7 @@ func (m *mount) sendScout(from *file) {
 
 // scout measures the small files below dir, and those in it if asked, and reports whether to go on.
 func (m *mount) scout(dir string, files bool) bool {
-	entries, _ := m.src.List(dir) // the program meets any error itself
+	entries, _ := m.src.List(dir)                // the program meets any error itself
 	for _, e := range slices.Backward(entries) { // a listing starts at the other end
 		switch name := path.Join(dir, e.Name); {
 		case e.Type == unix.S_IFREG && files:
