@@ -49,16 +49,19 @@ type cached struct {
 func (f *file) settled() bool { return f.unsettled.age() >= unsettledFor }
 
 func (c *cached) tell(size int64) {
-	if c.overtaken || c.dropping > 0 {
-		size, c.overtaken = max(size, c.told), false
-	}
 	if c.toldAt == 0 {
 		c.atLeast = size
+	}
+	if !c.overtaken {
+		c.toldAt = thisMoment()
+	}
+	if c.overtaken || c.dropping > 0 {
+		size, c.overtaken = max(size, c.told), false
 	}
 	if size < c.told {
 		c.former, c.lowered, c.informed = c.believed(), thisMoment(), nil
 	}
-	c.told, c.toldAt, c.atLeast = size, thisMoment(), min(c.atLeast, size)
+	c.told, c.atLeast = size, min(c.atLeast, size)
 }
 
 func (c *cached) inDoubt() bool {

@@ -53,7 +53,7 @@ type file struct {
 	// lent keeps data open with no handle: see lend.
 	lent *time.Timer
 
-	// storing counts the pages on their way to the kernel, which would undo a write.
+	// storing counts the bytes on their way to the page cache, which would undo a write.
 	storing int32
 
 	writers, rawWriters int

@@ -34,10 +34,7 @@ func (m *mount) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if wantsWrite(in.Flags) {
-		if !who.raw {
-			f.awaitRawReaders()
-		}
-		f.await(time.Second, func() bool { return f.storing == 0 })
+		f.awaitWriting(who)
 	}
 	retried := m.retries.isRetry(in.Pid, f, true)
 	if f.misnamed = f.misnamed && !f.settled(); f.misnamed && !retried {
@@ -72,11 +69,11 @@ func (m *mount) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse
 	return fuse.OK
 }
 
-// awaitRawReaders gives git a moment to finish with an ASCII file, which it
-// reads through the view node, before the file can turn into other text.
-func (f *file) awaitRawReaders() {
-	f.await(time.Second, func() bool {
-		return f.record != nil && !f.record.ASCII() || !slices.ContainsFunc(f.view.handles, func(h *handle) bool { return h.opener.raw })
+// awaitWriting gives a stored byte the time to reach the kernel, and git the time to finish with
+// an ASCII file, which it reads through the view node, before the file can turn into other text.
+func (f *file) awaitWriting(who *caller) {
+	f.await(2*time.Second, func() bool {
+		return f.storing == 0 && (who.raw || f.record != nil && !f.record.ASCII() || !slices.ContainsFunc(f.view.handles, func(h *handle) bool { return h.opener.raw }))
 	})
 }
 

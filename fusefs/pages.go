@@ -2,7 +2,6 @@ package fusefs
 
 import (
 	"math"
-	"os"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
@@ -46,15 +45,17 @@ func (m *mount) notifyAside(n *node, notify func(*fuse.Server)) {
 	n.endDrop()
 }
 
-// raiseSize stores the last page, which unlike a reply cannot be overtaken. It lets go of the file's mu.
+// raiseSize stores the last byte, which unlike a reply cannot be overtaken. It lets go of the file's mu.
 func (m *mount) raiseSize(n *node) {
-	f, page := n.file, make([]byte, os.Getpagesize())
-	size, epoch := n.size(), f.epoch
-	off := (size - 1) / int64(len(page)) * int64(len(page))
-	got, err := m.readAnew(n, m.noOpen, page, off)
-	if n.atLeast = size; err == nil && f.epoch == epoch && off+int64(got) == size {
+	f, size, epoch, last := n.file, n.size(), n.file.epoch, make([]byte, 1)
+	got, err := m.readAnew(n, m.noOpen, last, size-1)
+	if n.atLeast = size; err == nil && got == 1 && f.epoch == epoch {
 		n.told, f.storing = max(n.told, size), f.storing+1
-		m.notifyAside(n, func(kernel *fuse.Server) { kernel.InodeNotifyStoreCache(n.id, off, page[:got]) })
+		m.notifyAside(n, func(kernel *fuse.Server) {
+			kernel.InodeNotifyStoreCache(n.id, size-1, last)
+			// A half-filled page is read without read-ahead, and then a failure would reach the program.
+			kernel.InodeNotify(n.id, size-1, 1)
+		})
 		f.storing--
 	}
 	if f.epoch != epoch {

@@ -45,8 +45,9 @@ func (m *mount) setSize(n *node, in *fuse.SetAttrIn, size int64) error {
 	if number, ok := in.GetFh(); ok {
 		return m.truncate(m.handles.get(number), size)
 	}
-	n.file.await(time.Second, func() bool { return n.file.storing == 0 })
-	h, err := m.open(n, m.identifyOpener(&in.InHeader), unix.O_WRONLY)
+	who := m.identifyOpener(&in.InHeader)
+	n.file.awaitWriting(who)
+	h, err := m.open(n, who, unix.O_WRONLY)
 	if err != nil {
 		return err
 	}

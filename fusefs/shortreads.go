@@ -106,13 +106,18 @@ func (c *cached) isAwaited(in *fuse.ReadIn) bool {
 func (n *node) mustFail(in *fuse.ReadIn) bool {
 	s, off, size, awaited := n.short, int64(in.Offset), n.size(), n.isAwaited(in)
 	fresh := !n.inDoubt() || slices.Contains(n.informed, in.Pid) || awaited && s.failedAt(off).at > n.notified
-	if off <= size {
+	single, written := int(in.Size) <= os.Getpagesize(), n.file.writers > 0
+	switch {
+	case written && off >= size: // the kernel has cut the file itself
+		return !single
+	case off <= size && awaited:
+		return !fresh && n.told != size && !written
+	case off <= size:
 		otherSizeUnderWay := n.told != size && n.toldAt > n.notified && n.toldAt.age() < calmTime
-		return !fresh || !awaited && otherSizeUnderWay
-	}
+		return !fresh || otherSizeUnderWay && !written
 	// A reply from beyond the end sets a wrong size, and overtakes the one with the right size.
-	if n.believed() == size || n.file.writers > 0 {
-		return int(in.Size) > os.Getpagesize()
+	case n.believed() == size:
+		return !single
 	}
 	return !awaited || !fresh || s.answered.hasOther(in.Pid) || s.retrying.hasOther(in.Pid)
 }
