@@ -27,7 +27,7 @@ func (m *mount) mayHavePages(n *node) bool {
 	return n.file.isRegular() && (m.noOpen && n.paged != 0 || !n.raw && n.usesPages())
 }
 
-// dropOldPages drops all but those of the read at off, which the kernel has locked. It lets go
+// dropOldPages drops those after the read at off, whose own the kernel has locked. It lets go
 // of the file's mu. Reads cannot deadlock, as each waits only for those further on.
 func (m *mount) dropOldPages(n *node, pid uint32, off int64, size uint32) {
 	n.yieldToShortReads(pid)
@@ -46,17 +46,15 @@ func (m *mount) notifyAside(n *node, notify func(*fuse.Server)) {
 }
 
 // raiseSize stores the last byte, which unlike a reply cannot be overtaken. It lets go of the file's mu.
-func (m *mount) raiseSize(n *node) {
+func (m *mount) raiseSize(n *node, pid uint32) {
 	f, size, epoch, last := n.file, n.size(), n.file.epoch, make([]byte, 1)
 	got, err := m.readAnew(n, m.noOpen, last, size-1)
 	if n.atLeast = size; err == nil && got == 1 && f.epoch == epoch {
 		n.told, f.storing = max(n.told, size), f.storing+1
-		m.notifyAside(n, func(kernel *fuse.Server) {
-			kernel.InodeNotifyStoreCache(n.id, size-1, last)
-			// A half-filled page is read without read-ahead, and then a failure would reach the program.
-			kernel.InodeNotify(n.id, size-1, 1)
-		})
+		m.notifyAside(n, func(kernel *fuse.Server) { kernel.InodeNotifyStoreCache(n.id, size-1, last) })
 		f.storing--
+		// A half-filled page is read without read-ahead, and then a failure would reach the program.
+		m.dropOldPages(n, pid, size-1, 0)
 	}
 	if f.epoch != epoch {
 		n.outdatePages()
@@ -81,7 +79,7 @@ func (m *mount) lookAnew(n *node, pid uint32, look func() error) error {
 			n.file.await(calmTime, func() bool { return n.dropping == 0 })
 			continue
 		case n.atLeast < n.size():
-			m.raiseSize(n)
+			m.raiseSize(n, pid)
 			continue
 		}
 		n.overtaken = n.notified != notified

@@ -106,20 +106,18 @@ func (c *cached) isAwaited(in *fuse.ReadIn) bool {
 func (n *node) mustFail(in *fuse.ReadIn) bool {
 	s, off, size, awaited := n.short, int64(in.Offset), n.size(), n.isAwaited(in)
 	fresh := !n.inDoubt() || slices.Contains(n.informed, in.Pid) || awaited && s.failedAt(off).at > n.notified
-	single, written := int(in.Size) <= os.Getpagesize(), n.file.writers > 0
+	single := int(in.Size) <= os.Getpagesize()
 	switch {
-	case written && off >= size: // the kernel has cut the file itself
-		return !single
-	case off <= size && awaited:
-		return !fresh && n.told != size && !written
+	// A reply from beyond the end sets a wrong size, and overtakes the one with the right size.
+	case off > size && !single:
+		return true
+	case n.file.writers > 0: // the kernel is about to cut the file itself
+		return !fresh && !awaited
 	case off <= size:
 		otherSizeUnderWay := n.told != size && n.toldAt > n.notified && n.toldAt.age() < calmTime
-		return !fresh || otherSizeUnderWay && !written
-	// A reply from beyond the end sets a wrong size, and overtakes the one with the right size.
-	case n.believed() == size:
-		return !single
+		return !fresh || otherSizeUnderWay && !awaited
 	}
-	return !awaited || !fresh || s.answered.hasOther(in.Pid) || s.retrying.hasOther(in.Pid)
+	return n.believed() != size && (!awaited || !fresh || s.answered.hasOther(in.Pid) || s.retrying.hasOther(in.Pid))
 }
 
 // failRead sees to it that nothing from before can overtake the next try.
@@ -141,6 +139,9 @@ func (n *node) noteAnswer(in *fuse.ReadIn, got int, short bool) {
 	if short {
 		n.atLeast = min(n.atLeast, off+int64(got))
 		s.answered, s.retrying = s.answered.with(in.Pid), s.retrying.without(in.Pid)
+	}
+	if short && off > n.size() {
+		n.notified, n.informed = thisMoment(), nil // it overtakes others as a notification does
 	}
 	if n.isAwaited(in) {
 		n.inform(in.Pid) // its next read starts later
