@@ -14,6 +14,8 @@ import (
 // file is one object in the source: a regular file, a folder, a link or a device.
 type file struct {
 	kind uint32 // the S_IFMT bits
+	// storing, under mu, counts the bytes on their way to the page cache, which would undo a write.
+	storing int32
 
 	// These are under the mount's tree lock.
 	links    []link
@@ -44,6 +46,9 @@ type file struct {
 	retargeted bool
 	// firstRead is set while a reader with no handle asks for the first page.
 	firstRead bool
+	// frozen and sandboxed are for sandbox.go.
+	frozen    bool
+	sandboxed moment
 	// lastTarget is that of a symbolic link that was removed through the mount.
 	lastTarget string
 
@@ -53,16 +58,10 @@ type file struct {
 	// lent keeps data open with no handle: see lend.
 	lent *time.Timer
 
-	// storing counts the bytes on their way to the page cache, which would undo a write.
-	storing int32
-
 	writers, rawWriters int
 	stage               *stage
 	direct              *direct
 	locks               map[lockOwner]*heldLock
-	// sandboxed and frozen are for sandbox.go.
-	sandboxed moment
-	frozen    bool
 
 	folder *folder
 }

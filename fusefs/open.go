@@ -189,7 +189,7 @@ func (m *mount) opened(h *handle, out *fuse.OpenOut) {
 		n.paged = 0 // this open empties the page cache
 	} else if !n.raw {
 		if len(n.handles) == 1 {
-			n.staleBelow = 0 // old pages go with this open
+			n.staleBelow, n.atLeast = 0, n.size() // old pages go with this open, and nobody is reading by an old size
 		}
 		if n.paged == f.epoch || n.paged == 0 && m.push(h) {
 			out.OpenFlags |= fuse.FOPEN_KEEP_CACHE
