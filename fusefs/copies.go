@@ -61,7 +61,7 @@ type recentReads struct {
 
 func (m *mount) startReading(h *handle) {
 	f := h.node.file
-	if m.options.ReadOnly || h.opener.raw || f.record == nil || f.record.Binary() || f.info.Size == 0 || f.staged() {
+	if m.options.ReadOnly || h.opener.raw || f.record == nil || f.record.Binary() || f.staged() {
 		return
 	}
 	if t, ok := m.temps.Peek(f.info.ID); ok && t.spurned {
@@ -126,6 +126,10 @@ func (r *recentReads) candidates(name string, creator *caller, fits func(size in
 func (m *mount) findOriginal(f *file, name string, creator *caller, text io.ReaderAt, size int64, partly bool) *original {
 	fits := func(has int64) bool { return has == size || partly && has > size }
 	for _, o := range m.recent.candidates(path.Base(name), creator, fits) {
+		// An empty original has nothing to pass on, but keeps its copy from being taken for that of a lone BOM.
+		if o.record.Version.Size == 0 {
+			return nil
+		}
 		if o.file != f && m.shows(o, text, size) {
 			return o
 		}
