@@ -64,12 +64,13 @@ func (c *cached) tell(size int64) {
 	c.told, c.atLeast = size, min(c.atLeast, size)
 }
 
-func (c *cached) inDoubt() bool {
-	return c.dropping > 0 || max(c.notified, c.dropped, c.lowered).age() < replyTime
+// inDoubt reports whether something may have overtaken a request that arrived then.
+func (c *cached) inDoubt(arrived moment) bool {
+	return c.dropping > 0 || max(c.notified, c.dropped, c.lowered) > arrived-moment(replyTime)
 }
 
 func (c *cached) inform(pid uint32) {
-	if c.inDoubt() && c.dropping == 0 && !slices.Contains(c.informed, pid) {
+	if c.inDoubt(thisMoment()) && c.dropping == 0 && !slices.Contains(c.informed, pid) {
 		c.informed = append(c.informed, pid)
 	}
 }

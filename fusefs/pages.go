@@ -92,7 +92,7 @@ func fillsPages(h *handle, in *fuse.ReadIn) bool {
 }
 
 // readPages is readAnew for the page cache.
-func (m *mount) readPages(n *node, h *handle, in *fuse.ReadIn, buf []byte) (int, error) {
+func (m *mount) readPages(n *node, h *handle, in *fuse.ReadIn, buf []byte, arrived moment) (int, error) {
 	off, awaited := int64(in.Offset), n.isAwaited(in)
 	if awaited {
 		n.short.answered = n.short.answered.without(in.Pid)
@@ -114,7 +114,7 @@ func (m *mount) readPages(n *node, h *handle, in *fuse.ReadIn, buf []byte) (int,
 			m.postpone(n)
 		}
 		switch {
-		case short && n.mustFail(in):
+		case short && n.mustFail(in, arrived):
 			m.failRead(n, in)
 			return 0, unix.EIO
 		case short || awaited:

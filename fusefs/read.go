@@ -60,7 +60,7 @@ func (m *mount) Read(_ <-chan struct{}, in *fuse.ReadIn, buf []byte) (fuse.ReadR
 		got, err := readStored(h.own, buf, off)
 		return fuse.ReadResultData(buf[:got]), statusOf(err)
 	}
-	paged := fillsPages(h, in)
+	paged, arrived := fillsPages(h, in), thisMoment()
 	if !n.raw {
 		f.mu.RLock()
 		if f.isCurrent() {
@@ -76,7 +76,7 @@ func (m *mount) Read(_ <-chan struct{}, in *fuse.ReadIn, buf []byte) (fuse.ReadR
 	var got int
 	var err error
 	if paged {
-		got, err = m.readPages(n, h, in, buf)
+		got, err = m.readPages(n, h, in, buf, arrived)
 	} else {
 		got, err = m.readAnew(n, h == nil, buf, off)
 	}

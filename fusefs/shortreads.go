@@ -103,9 +103,9 @@ func (c *cached) isAwaited(in *fuse.ReadIn) bool {
 }
 
 // mustFail is for a short read. If it is awaited, the program gets an error, which is better than zeros.
-func (n *node) mustFail(in *fuse.ReadIn) bool {
+func (n *node) mustFail(in *fuse.ReadIn, arrived moment) bool {
 	s, off, size, awaited := n.short, int64(in.Offset), n.size(), n.isAwaited(in)
-	fresh := !n.inDoubt() || slices.Contains(n.informed, in.Pid) || awaited && s.failedAt(off).at > n.notified
+	fresh := !n.inDoubt(arrived) || slices.Contains(n.informed, in.Pid) || awaited && s.failedAt(off).at > n.notified
 	single := int(in.Size) <= os.Getpagesize()
 	switch {
 	// A reply from beyond the end sets a wrong size, and overtakes the one with the right size.
