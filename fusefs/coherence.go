@@ -1,7 +1,6 @@
 package fusefs
 
 import (
-	"slices"
 	"time"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
@@ -40,7 +39,7 @@ type cached struct {
 	dropped  moment // when the last of those was done
 	notified moment // when the last of any kind set out
 	// informed holds the threads that have heard the size since it was last lowered or withdrawn.
-	informed []uint32
+	informed threads
 
 	staleBelow int64 // pages below this offset may be those of an older text
 	short      *shortReads
@@ -70,12 +69,18 @@ func (c *cached) inDoubt(arrived moment) bool {
 }
 
 func (c *cached) inform(pid uint32) {
-	if c.inDoubt(thisMoment()) && c.dropping == 0 && !slices.Contains(c.informed, pid) {
-		c.informed = append(c.informed, pid)
+	if c.inDoubt(thisMoment()) && c.dropping == 0 {
+		c.informed = c.informed.with(pid)
 	}
 }
 
-func (c *cached) startDrop() { c.dropping, c.notified, c.informed = c.dropping+1, thisMoment(), nil }
+// noteOvertaking marks the replies under way as void.
+func (c *cached) noteOvertaking() { c.notified, c.informed = thisMoment(), nil }
+
+func (c *cached) startDrop() {
+	c.dropping++
+	c.noteOvertaking()
+}
 
 func (c *cached) endDrop() { c.dropping, c.dropped = c.dropping-1, thisMoment() }
 
@@ -131,7 +136,8 @@ func (m *mount) notify(n *node, pages bool) {
 // overtake withdraws n's attributes, and voids those that are on their way.
 func (m *mount) overtake(n *node) {
 	m.dropAttributes(n)
-	n.leased, n.notified, n.informed = false, thisMoment(), nil
+	n.leased = false
+	n.noteOvertaking()
 }
 
 // postpone drops n's pages and attributes once the replies under way have been taken in.

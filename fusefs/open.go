@@ -166,7 +166,7 @@ func (m *mount) openRaw(h *handle, access int) (err error) {
 	if h.id = f.info.ID; len(n.handles) > 0 && n.handles[0].id != h.id {
 		return errors.Join(errStale, h.own.Close())
 	}
-	if n.told != f.info.Size {
+	if n.told != n.size() {
 		m.notifier.dropAttributes(n.id)
 	}
 	return nil

@@ -134,11 +134,9 @@ func (m *mount) Lseek(_ <-chan struct{}, in *fuse.LseekIn, out *fuse.LseekOut) f
 	if err := m.look(f); err != nil {
 		return statusOf(err)
 	}
-	data, size := f.data, f.size()
-	if n.raw {
-		if size = f.info.Size; h != nil {
-			data = h.own
-		}
+	data, size := f.data, n.size()
+	if n.raw && h != nil {
+		data = h.own
 	}
 	if stored, ok := data.(*source.Handle); ok && (n.raw || !f.twoFaced()) {
 		off, err := stored.Seek(int64(in.Offset), int(in.Whence))

@@ -141,7 +141,7 @@ func (n *node) noteAnswer(in *fuse.ReadIn, got int, short bool) {
 		s.answered, s.retrying = s.answered.with(in.Pid), s.retrying.without(in.Pid)
 	}
 	if short && off > n.size() {
-		n.notified, n.informed = thisMoment(), nil // it overtakes others as a notification does
+		n.noteOvertaking() // as a notification does
 	}
 	if n.isAwaited(in) {
 		n.inform(in.Pid) // its next read starts later
