@@ -17,7 +17,7 @@ func (m *mount) Flush(_ <-chan struct{}, in *fuse.FlushIn) fuse.Status {
 	f.mu.Lock()
 	defer m.unlockAfterSave(f)
 	err := m.flush(h, in.Pid, func() bool { return m.isLastClose(h, in.Pid) })
-	h.closed = h.refused != nil
+	h.closed = true
 	f.unlock(func(owner lockOwner, _ *heldLock) bool { return owner == lockOwner{id: in.LockOwner} })
 	return statusOf(err)
 }

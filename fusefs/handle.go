@@ -33,7 +33,7 @@ type handle struct {
 	direct bool
 	// refused is the error of every further write and close.
 	refused error
-	// closed says that a close has reported it. The release may still be on its way.
+	// closed says that a close has come since the last change or refusal. The release may still be on its way.
 	closed bool
 	// next is where the last write ended.
 	next int64

@@ -281,13 +281,3 @@ func TestSeveralHandles(t *testing.T) {
 		},
 	})
 }
-
-func TestEndOfTheMountWithOpenFiles(t *testing.T) {
-	tree := mounttest.Mounted(t, files{"log.c": gbkFile.stored, "f.c": gbkFile.stored})
-	log, half := openIn(tree, "log.c", appendTo).put(gbkLine.view), openIn(tree, "f.c", overwrite).put("half")
-	tree.Stop()
-	_, _ = log.Close(), half.Close() // the mount is gone
-	tree.Mount()
-	wantSides(tree, "log.c", gbkFile.plus(gbkLine))
-	wantSides(tree, "f.c", gbkFile)
-}

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -63,6 +62,8 @@ type mount struct {
 	reports atomic.Uint64
 	// reviewed is the generation of forms that the kernel's caches agree with.
 	reviewed atomic.Uint64
+	// ending keeps new saves from starting.
+	ending atomic.Bool
 }
 
 // Server is a live mount.
@@ -190,42 +191,4 @@ func (m *mount) Init(kernel *fuse.Server) {
 	defer m.root.mu.Unlock()
 	m.watch(m.root)
 	m.watcher.start(m.changedBehind)
-}
-
-// Wait returns once the mount is gone and all pending text is stored.
-func (s *Server) Wait() { <-s.done }
-
-// Unmount stores what is pending and unmounts, lazily if the mount is busy.
-// Programs that still hold files lose them when the process ends.
-func (s *Server) Unmount() error {
-	var err error
-	// A file that was just closed keeps the mount busy for a moment.
-	for _, pause := range []time.Duration{0, 10 * time.Millisecond, 50 * time.Millisecond} {
-		time.Sleep(pause)
-		if err = Detach(s.m.dir, false); err == nil {
-			break
-		}
-	}
-	if err != nil {
-		if err := Detach(s.m.dir, true); err != nil {
-			return err
-		}
-	}
-	s.finish()
-	return nil
-}
-
-// End stores what is pending and makes [Server.Wait] return, without unmounting.
-// It is for a mount that is gone from this namespace, while a copy in another
-// one, or a lazy unmount, keeps the connection alive.
-func (s *Server) End() { s.finish() }
-
-func (s *Server) finish() {
-	s.once.Do(func() {
-		s.m.abandonStages()
-		_ = s.m.watcher.close()
-		s.m.notifier.close()
-		_ = s.m.src.CloseState()
-		close(s.done)
-	})
 }

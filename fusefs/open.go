@@ -83,7 +83,9 @@ func (m *mount) open(n *node, who *caller, flags uint32) (*handle, error) {
 	h := newHandle(n, who, flags)
 	access := unix.O_RDONLY
 	if h.writes {
-		access = unix.O_RDWR
+		if access = unix.O_RDWR; m.ending.Load() {
+			return nil, unix.ENOTCONN
+		}
 	}
 	var err error
 	if n.raw {

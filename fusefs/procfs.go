@@ -125,5 +125,14 @@ func mayHold(pid uint32, names []string, budget *int) bool {
 // every close, and the RELEASE that follows the last comes too late to fail it.
 func (m *mount) isLastClose(h *handle, closer uint32) bool {
 	names, budget := append(m.namesOf(h.node.file), h.names...), 32
-	return len(names) > 0 && !mayHold(h.opener.pid, names, &budget) && (closer == h.opener.pid || !mayHold(closer, names, &budget))
+	if len(names) == 0 || mayHold(h.opener.pid, names, &budget) {
+		return false
+	}
+	if closer == h.opener.pid {
+		return true
+	}
+	// The closer may have inherited h from a process that has outlived the opener.
+	parent := parentOf(closer)
+	inherited, _ := namesIn(procPath(parent, "fd"))
+	return !mayHold(closer, names, &budget) && (int(parent) == os.Getpid() || !hasNamed(parent, names, inherited...))
 }

@@ -85,7 +85,7 @@ func (m *mount) refuseSave(h *handle, pid uint32, cause error, rejected []byte) 
 	}
 	errno := m.refuse(cause, r)
 	for _, writer := range writers {
-		writer.refused = errno
+		writer.refused, writer.closed = errno, false
 	}
 	return errno
 }
@@ -165,22 +165,3 @@ func (m *mount) logFolds(f *file, st *stage, e encoded) {
 
 var errWriteOnly = records.Refuse(unix.EACCES, records.Unreadable,
 	"the file cannot be read, so its encoding is unknown", "make it readable, or write stored bytes with: utf8fs raw -- COMMAND")
-
-var errUnmounted = records.Refuse(unix.ENOTCONN, records.StoreFailed,
-	"the mount ended in the middle of this save", "mount again and repeat the change")
-
-// abandonStages deals with the saves that are open when the mount ends. Text
-// that only adds to a file is stored; a rewrite that may be half done is not.
-func (m *mount) abandonStages() {
-	for _, h := range m.handles.all() {
-		f := h.node.file
-		f.mu.Lock()
-		if st := f.stage; f.staged() && st.has(h) && !st.tail && st.record != nil && !m.isLastClose(h, h.opener.pid) {
-			_ = m.refuseSave(h, 0, errUnmounted, nil)
-		} else {
-			_ = m.flush(h, 0, func() bool { return true }) // it is logged
-		}
-		h.refused = unix.ENOTCONN
-		f.mu.Unlock()
-	}
-}

@@ -79,6 +79,7 @@ func (h *handle) stored() *source.Handle {
 // the source. p is nil for a change of size.
 func (m *mount) route(h *handle, p *piece) (*stage, error) {
 	f := h.node.file
+	h.closed = h.closed && p != nil && p.mapped // a mapping outlives its descriptor
 	if st := f.stage; st != nil && !st.has(h) && st.dirty && st.tail {
 		// Lines that two programs append stand or fall apart.
 		_ = m.commitOrRefuse(st.writers[0], 0, commit{})

@@ -41,6 +41,9 @@ type journal struct {
 	mu    sync.Mutex
 	idle  []*os.File
 	locks *Handle
+	// steps counts the locks that are held, for close to wait on.
+	steps  sync.WaitGroup
+	closed bool
 }
 
 func newJournal(stateDir string) *journal {
@@ -133,10 +136,15 @@ func discard(slot *os.File) error {
 	return errors.Join(err, slot.Close())
 }
 
-// lockFile returns a share of the file that holds the locks.
-func (j *journal) lockFile() (*Handle, error) {
+var errClosed = records.Refuse(unix.ENOTCONN, records.StoreFailed, "utf8fs was ending when this save came", "repeat the change")
+
+// beginStep returns the file that holds the locks, which stays open until steps is marked done.
+func (j *journal) beginStep() (*Handle, error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	if j.closed {
+		return nil, errClosed
+	}
 	if j.locks == nil {
 		dir := filepath.Dir(j.dir)
 		err := os.MkdirAll(dir, 0o700)
@@ -144,31 +152,38 @@ func (j *journal) lockFile() (*Handle, error) {
 			j.locks, err = openAt(unix.AT_FDCWD, filepath.Join(dir, "lock"), unix.O_RDWR|unix.O_CREAT, 0o600)
 		}
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("cannot write to the state folder: %w", err)
 		}
 	}
-	return j.locks.Share(), nil
+	j.steps.Add(1)
+	return j.locks, nil
 }
 
 // lock keeps other utf8fs processes from storing the same file. It locks one
 // byte of a file of ours, so it never meets the locks of the user's programs.
 func (j *journal) lock(id records.ID) (unlock func(), err error) {
-	locks, err := j.lockFile()
+	locks, err := j.beginStep()
 	if err != nil {
-		return nil, fmt.Errorf("cannot write to the state folder: %w", err)
+		return nil, err
 	}
 	span := unix.Flock_t{Type: unix.F_WRLCK, Start: int64((id.Ino ^ id.Dev<<40) % (1 << 62)), Len: 1}
 	if _, err := again(func() (struct{}, error) { return struct{}{}, unix.FcntlFlock(uintptr(locks.fd), waitLock, &span) }); err != nil {
-		return nil, fmt.Errorf("cannot lock in the state folder: %w", errors.Join(err, locks.Close()))
+		j.steps.Done()
+		return nil, fmt.Errorf("cannot lock in the state folder: %w", err)
 	}
 	return func() {
 		span.Type = unix.F_UNLCK
 		_ = locks.Lock(&span)
-		_ = locks.Close()
+		j.steps.Done()
 	}, nil
 }
 
+// close waits for the steps under way and lets no other begin, so that the process can end.
 func (j *journal) close() (err error) {
+	j.mu.Lock()
+	j.closed = true
+	j.mu.Unlock()
+	j.steps.Wait()
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	for _, slot := range j.idle {

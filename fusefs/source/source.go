@@ -121,6 +121,7 @@ func RealPath(path string) (string, error) {
 func (s *Source) Close() error { return errors.Join(s.Tree.Close(), s.CloseState()) }
 
 // CloseState releases only the state, while others may still be reading the tree.
+// It waits for the saves that are being stored, and later ones fail.
 func (s *Source) CloseState() error { return errors.Join(s.journal.close(), s.State.Close()) }
 
 // A file that keeps changing is read again until both of these have run out.

@@ -95,13 +95,15 @@ func killDuringSaves(tree *mounttest.Tree, victims []*victim, kill int) {
 	start, before := time.Now(), victims[0].done.Load()
 	for _, v := range victims {
 		c.running.Go(func() {
-			for !killed.Load() {
-				if err := v.save(fmt.Sprintf("/proc/self/fd/%d/%s", dir.Fd(), v.name), v.written(int(v.done.Load())+1)); err == nil {
-					v.done.Add(1)
-				} else if !killed.Load() {
-					c.count("save "+v.name, err)
+			// Programs do not know that the end is coming, so they save until that fails.
+			for {
+				if err := v.save(fmt.Sprintf("/proc/self/fd/%d/%s", dir.Fd(), v.name), v.written(int(v.done.Load())+1)); err != nil {
+					if !killed.Load() {
+						c.count("save "+v.name, err)
+					}
 					return
 				}
+				v.done.Add(1)
 			}
 		})
 	}
@@ -114,8 +116,9 @@ func killDuringSaves(tree *mounttest.Tree, victims []*victim, kill int) {
 		awaitChange(tree.Behind(victims[0].name), 2*time.Since(start))
 	}
 	killed.Store(true)
-	if kill%5 == 2 {
-		tree.Stop() // an orderly end must do no worse
+	orderly := kill%5 == 2
+	if orderly {
+		tree.Stop()
 	} else {
 		tree.Kill()
 	}
@@ -126,6 +129,9 @@ func killDuringSaves(tree *mounttest.Tree, victims []*victim, kill int) {
 		must(tree.T, os.RemoveAll(tree.Behind(v.name+".new")))
 	}
 
+	if orderly {
+		wantNoTemps(tree)
+	}
 	byCommand := kill%3 == 0
 	if byCommand {
 		tree.Run(tree.Source, "utf8fs scan . >/dev/null")
