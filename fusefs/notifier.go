@@ -30,7 +30,7 @@ type notifier struct {
 type notification struct {
 	node uint64
 	name string
-	then func()
+	then []func()
 }
 
 func newNotifier(kernel *fuse.Server) *notifier {
@@ -56,7 +56,9 @@ func (n *notifier) dropAttributes(node uint64) fuse.Status {
 }
 
 // dropPages calls then, on a goroutine of its own, once they are gone.
-func (n *notifier) dropPages(node uint64, then func()) { n.send(notification{node: node, then: then}) }
+func (n *notifier) dropPages(node uint64, then func()) {
+	n.send(notification{node: node, then: []func(){then}})
+}
 
 // sendAside waits for a notification about pages. It does not queue, as the queue may be waiting for the caller's own.
 func (n *notifier) sendAside(notify func(*fuse.Server)) {
@@ -85,6 +87,10 @@ func (n *notifier) send(what notification) {
 	if n.closed {
 		return
 	}
+	if last := len(n.queue) - 1; last >= 0 && n.queue[last].node == what.node && n.queue[last].name == what.name {
+		n.queue[last].then = append(n.queue[last].then, what.then...)
+		return
+	}
 	if n.queue = append(n.queue, what); !n.busy {
 		n.busy = true
 		go n.drain()
@@ -100,9 +106,11 @@ func (n *notifier) drain() {
 		n.mu.Unlock()
 		if what.name == "" {
 			n.kernel.InodeNotify(what.node, 0, 0)
-			go what.then()
 		} else {
 			n.kernel.EntryNotify(what.node, what.name)
+		}
+		for _, then := range what.then {
+			go then()
 		}
 		n.mu.Lock()
 	}

@@ -97,19 +97,20 @@ func (c *cached) forgetFailed(before moment, from int64) {
 	}
 }
 
+func isOnePage(in *fuse.ReadIn) bool { return int(in.Size) <= os.Getpagesize() }
+
 // isAwaited reports whether a program is waiting for this read, of a page that was failed before.
 func (c *cached) isAwaited(in *fuse.ReadIn) bool {
-	return c.short != nil && int(in.Size) <= os.Getpagesize() && c.short.failedAt(int64(in.Offset)) != nil
+	return c.short != nil && isOnePage(in) && c.short.failedAt(int64(in.Offset)) != nil
 }
 
 // mustFail is for a short read. If it is awaited, the program gets an error, which is better than zeros.
 func (n *node) mustFail(in *fuse.ReadIn, arrived moment) bool {
 	s, off, size, awaited := n.short, int64(in.Offset), n.size(), n.isAwaited(in)
 	fresh := !n.inDoubt(arrived) || slices.Contains(n.informed, in.Pid) || awaited && s.failedAt(off).at > n.notified
-	single := int(in.Size) <= os.Getpagesize()
 	switch {
 	// A reply from beyond the end sets a wrong size, and overtakes the one with the right size.
-	case off > size && !single:
+	case off > size && !isOnePage(in):
 		return true
 	case n.file.writers > 0: // the kernel is about to cut the file itself
 		return !fresh && !awaited
