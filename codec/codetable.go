@@ -58,15 +58,16 @@ func (t *codeTable) encodeRun(dst, text []byte, crlf bool) (j, i int) {
 			}
 			continue
 		case letters == nil && in[0] >= 0xE0:
-			quad, bad := decode3(gather3(in))
+			firstTwo, third := gather3(in)
+			quad, bad := decode3(firstTwo, third)
 			codes := t.lookUp(quad)
 			store(out[:], 0, swapLanes(codes))
-			missing := ^codes & (0x8000 * eachLane)
-			if bad|missing == 0 && in[12] >= utf8.RuneSelf {
+			if bad |= ^codes & (0x8000 * eachLane); bad == 0 && in[12] >= utf8.RuneSelf {
 				i, j = i+12, j+8 // constants let the next step start before this one ends
 				continue
 			}
-			if n := goodLanes(bad); n > 0 && goodLanes(missing) >= n {
+			// Going by the lead bytes, the next step need not wait for the decoding.
+			if n := goodLanes(^firstTwo & (0x80 * eachLane)); goodLanes(bad) >= n {
 				out[2*n] = in[3*n]
 				extra := printable(in[3*n])
 				i, j = i+3*n+extra, j+2*n+extra

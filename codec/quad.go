@@ -11,6 +11,7 @@ import (
 
 const (
 	eachLane     = 0x0001000100010001
+	evenLanes    = 0x0000FFFF0000FFFF
 	nonASCIILane = 0xFF80 * eachLane
 	longLane     = 0xF800 * eachLane // the bits that need a third byte in UTF-8
 )
@@ -86,3 +87,11 @@ func encode3(quad uint64) (firstTwo, third uint64) {
 func scatter3(dst *[wordSize]byte, firstTwo, third uint64) {
 	binary.LittleEndian.PutUint64(dst[:], firstTwo&0xFFFF|third&0xFF<<16|firstTwo&0xFFFF0000<<8|third&0xFF0000<<24)
 }
+
+// encode2 is the inverse of decode2.
+func encode2(quad uint64) uint64 {
+	return quad>>6&(0x1F*eachLane) | quad&(0x3F*eachLane)<<8 | 0x80C0*eachLane
+}
+
+// blend takes b's lanes where which has a 1, and a's where it has a 0.
+func blend(a, b, which uint64) uint64 { return a ^ (a^b)&(which*0xFFFF) }

@@ -102,31 +102,35 @@ func (s wideScheme) decodeRun(dst, src []byte, crlf bool) (j, i int) {
 		if surrogates(w) != 0 {
 			break
 		}
-		if lanesEqual(w&longLane, 0) == 0 {
-			firstTwo, third := encode3(w)
+		firstTwo, third := encode3(w)
+		if zeroLanes(w&longLane) == 0 {
 			scatter3((*[wordSize]byte)(dst[j:]), firstTwo, third)
 			scatter3((*[wordSize]byte)(dst[j+6:]), firstTwo>>32, third>>32)
 			j += 12
 			continue
 		}
-		for k := range 4 {
-			u := uint32(w & 0xFFFF)
-			w >>= 16
-			switch {
-			case u >= 0x800:
-				store32(dst, j, 0x8080E0|u>>12|u<<2&0x3F00|u&0x3F<<16)
-				j += 3
-			case u >= 0x80:
-				store32(dst, j, 0x80C0|u>>6|u&0x3F<<8)
-				j += 2
-			case u == '\r' && crlf && s.unitAt(src[i+(k+1)*s.unit:]) == '\n':
-			default:
-				dst[j] = byte(u)
-				j++
-			}
+		// A branch for each width would be a guess in prose, so every lane is encoded in all three.
+		ascii, short := lanesEqual(w&nonASCIILane, 0)>>15, lanesEqual(w&longLane, 0)>>15
+		firstTwo = blend(firstTwo, encode2(w), short)
+		firstTwo = blend(firstTwo, w, ascii)
+		sizes := 3*eachLane - short - ascii
+		if cr := lanesEqual(w, '\r'); crlf && cr != 0 {
+			sizes -= cr & s.beforeLF(w, src[i+4*s.unit:]) >> 15
 		}
+		ends, out := sizes*eachLane, (*window)(dst[j:])
+		even, odd := firstTwo&evenLanes|third&evenLanes<<16, firstTwo>>16&evenLanes|third&^evenLanes
+		binary.LittleEndian.PutUint32(out[:], uint32(even))
+		binary.LittleEndian.PutUint32(out[ends&15:], uint32(odd))
+		binary.LittleEndian.PutUint32(out[ends>>16&15:], uint32(even>>32))
+		binary.LittleEndian.PutUint32(out[ends>>32&15:], uint32(odd>>32))
+		j += int(ends >> 48)
 	}
 	return j, i
+}
+
+// beforeLF marks the lanes that an LF follows. rest is what comes after the quad.
+func (s wideScheme) beforeLF(quad uint64, rest []byte) uint64 {
+	return lanesEqual(quad>>16|uint64(min(uint32(s.unitAt(rest)), 0xFFFF))<<48, '\n')
 }
 
 func (s wideScheme) sizeRun(src []byte, crlf bool) (size, i int) {
@@ -145,8 +149,7 @@ func (s wideScheme) sizeRun(src []byte, crlf bool) (size, i int) {
 			size += 12 - bits.OnesCount64(lanesEqual(w&nonASCIILane, 0)|lanesEqual(w&longLane, 0)>>1)
 		}
 		if cr := lanesEqual(w, '\r'); crlf && cr != 0 {
-			next := w>>16 | uint64(min(uint32(s.unitAt(src[i+4*s.unit:])), 0xFFFF))<<48
-			size -= bits.OnesCount64(cr & lanesEqual(next, '\n'))
+			size -= bits.OnesCount64(cr & s.beforeLF(w, src[i+4*s.unit:]))
 		}
 	}
 	return size, i
