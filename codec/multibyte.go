@@ -44,6 +44,7 @@ func codeSlot(c code) code { return c & slotMask }
 // stand for one character, a preferred one wins, then the lowest.
 func (m *multiByte) finish() {
 	m.fastTables = new(fastTables)
+	clear(m.short[:]) // a new page that is read before it is written faults twice
 	for _, area := range m.preferred {
 		for c := range area {
 			if r := m.pairs[codeSlot(c)]; r != 0 {

@@ -84,15 +84,27 @@ func (x *examination) weighLegacy(e *Evidence) {
 // some punctuation and their full-width letters, and nothing else.
 func alike(text []byte, among set) set {
 	var same set
-	readings := map[string]id{}
-	for c := range (among & (1<<idGBK | 1<<idEUCJP | 1<<idEUCKR)).all() {
-		reading := string(c.encoding().Decode(text))
-		if other, ok := readings[reading]; ok {
-			same |= only(c) | only(other)
+	among &= 1<<idGBK | 1<<idEUCJP | 1<<idEUCKR
+	for a := range among.all() {
+		for b := range (among & (only(a) - 1)).all() {
+			if readAlike(text, a.encoding(), b.encoding()) {
+				same |= only(a) | only(b)
+			}
 		}
-		readings[reading] = c
 	}
 	return same
+}
+
+// readAlike goes by single characters, which spares building the tables for whole texts.
+func readAlike(text []byte, a, b *codec.Encoding) bool {
+	for i := nextHigh(text, 0); i < len(text); {
+		r, size := a.DecodeRune(text[i:])
+		if other, otherSize := b.DecodeRune(text[i:]); other != r || otherSize != size {
+			return false
+		}
+		i = nextHigh(text, i+size)
+	}
+	return true
 }
 
 // holdsRealUTF8 reports whether the valid lines of a legacy file are meant as UTF-8.
