@@ -49,6 +49,7 @@ func (m *mount) OpenDir(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) f
 		out.OpenFlags = fuse.FOPEN_KEEP_CACHE
 	case current:
 		out.OpenFlags = fuse.FOPEN_CACHE_DIR | fuse.FOPEN_KEEP_CACHE
+	case who.raw: // a listing that the kernel kept would leave the next search no lookups to be given ahead
 	case !f.info.Recent():
 		out.OpenFlags, n.paged = fuse.FOPEN_CACHE_DIR, f.epoch
 	}

@@ -21,7 +21,7 @@
 // converted files while a git is running. coherence.go has the races between
 // those and the replies under way, and pages.go and shortreads.go those with a
 // reader. scan.go and scout.go measure files ahead of a program that is searching
-// the tree.
+// the tree, and backlog.go after a git, which does not need it.
 //
 // # Locks
 //

@@ -131,6 +131,9 @@ func (m *mount) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, out *f
 		return fuse.ENOENT
 	}
 	l := m.resolve(parent.file, name)
+	if m.enterAgain(in.Pid, parent, l, name, out) {
+		return fuse.OK
+	}
 	for {
 		f, err := m.child(l)
 		// On a writable mount a new file must show at the next open, which a cached miss would not allow.
@@ -152,13 +155,32 @@ func (m *mount) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, out *f
 				m.sendScout(l.dir) // its listing came before the program had any credit
 			}
 		}
-		_ = m.lookAnew(&f.view, in.Pid, func() error { return m.measureUnlessStaged(f) }) // the error comes when it is opened
-		ok := m.enter(m.nodeFor(f, in.Pid, who, parent.raw || name != l.view, reopens), parent, l, name, out)
+		var n *node
+		if who != nil && m.canPutOff(f, who) {
+			n = m.rawNode(f)
+		} else {
+			_ = m.lookAnew(&f.view, in.Pid, func() error { return m.measureUnlessStaged(f) }) // the error comes when it is opened
+			n = m.nodeFor(f, in.Pid, who, parent.raw || name != l.view, reopens)
+		}
+		ok := m.enter(n, parent, l, name, out)
 		f.mu.Unlock()
 		if ok {
 			return fuse.OK
 		}
 	}
+}
+
+// enterAgain gives git status the raw node that it had before, with no look at
+// the source: the watcher caught up when git opened its index.
+func (m *mount) enterAgain(pid uint32, parent *node, l link, name string, out *fuse.EntryOut) bool {
+	f := m.childAt(l)
+	if f == nil || !f.isRegular() {
+		return false
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.raw != nil && len(f.raw.handles) == 0 && f.writers == 0 && f.twoFaced() && !m.isHeld(&f.view) &&
+		m.timeout(f) == watchedTimeout && m.identify(pid).command == "status" && m.enter(f.raw, parent, l, name, out)
 }
 
 // nodeFor picks the node for the caller, who may be nil if not yet identified. A

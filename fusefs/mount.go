@@ -47,6 +47,7 @@ type mount struct {
 	ghosts   ghosts
 	retries  retries
 	scan     scan
+	backlog  backlog
 	misses   misses
 	applied  applied
 	recent   recentReads

@@ -62,7 +62,7 @@ func (m *mount) isScanning(pid uint32) bool {
 // lookAhead answers the lookup of a small file in advance, and reports whether to go on.
 func (m *mount) lookAhead(dir *node, name string, out *fuse.EntryOut) bool {
 	l := link{dir.file, name, name}
-	if m.childAt(l) != nil {
+	if f := m.childAt(l); f != nil && m.isHeld(&f.view) {
 		return true
 	}
 	f, err := m.child(l)

@@ -48,6 +48,7 @@ func (b *bench) treeRows(t *tree) []row {
 	}
 	return slices.Concat(writable, readOnly, []row{
 		t.row("first rg", func() ([]line, error) { return b.firstSearch(t) }),
+		t.row("first git status", func() ([]line, error) { return b.firstStatus(t) }),
 		t.row("git status", func() ([]line, error) { return b.gitStatus(t) }),
 		t.row("mount ready", func() ([]line, error) { return b.mountReady(t) }),
 	})
@@ -96,6 +97,15 @@ func (b *bench) firstSearch(t *tree) ([]line, error) {
 	return b.race(
 		b.fresh(b.utf8fs(t.repo()), noTarget, b.like(ripgrep, t.plain()), ripgrep.argv...),
 		b.fresh(b.bindfs(t.repo()), noSlower, b.like(ripgrep, t.stored()), ripgrep.argv...))
+}
+
+func (b *bench) firstStatus(t *tree) ([]line, error) {
+	status, clean := []string{"git", "status", "--porcelain"}, counts("\n", 0)
+	// This brings the index up to date.
+	if err := b.do(t.repo(), status...); err != nil {
+		return nil, err
+	}
+	return b.race(b.fresh(b.utf8fs(t.repo()), noTarget, clean, status...), b.fresh(b.bindfs(t.repo()), noSlower, clean, status...))
 }
 
 // gitStatus alternates git and rg, as someone at work does, and times each.
