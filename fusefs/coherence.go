@@ -38,8 +38,6 @@ type cached struct {
 	dropping int32  // the notifications about pages that are on their way
 	dropped  moment // when the last of those was done
 	notified moment // when the last of any kind set out
-	// informed holds the threads that have heard the size since it was last lowered or withdrawn.
-	informed threads
 
 	staleBelow int64 // pages below this offset may be those of an older text
 	short      *shortReads
@@ -58,7 +56,8 @@ func (c *cached) tell(size int64) {
 		size, c.overtaken = max(size, c.told), false
 	}
 	if size < c.told {
-		c.former, c.lowered, c.informed = c.believed(), thisMoment(), nil
+		c.former, c.lowered = c.believed(), thisMoment()
+		c.short.uninform()
 	}
 	c.told, c.atLeast = size, min(c.atLeast, size)
 }
@@ -70,12 +69,16 @@ func (c *cached) inDoubt(arrived moment) bool {
 
 func (c *cached) inform(pid uint32) {
 	if c.inDoubt(thisMoment()) && c.dropping == 0 {
-		c.informed = c.informed.with(pid)
+		s := c.shortReads()
+		s.informed = s.informed.with(pid)
 	}
 }
 
 // noteOvertaking marks the replies under way as void.
-func (c *cached) noteOvertaking() { c.notified, c.informed = thisMoment(), nil }
+func (c *cached) noteOvertaking() {
+	c.notified = thisMoment()
+	c.short.uninform()
+}
 
 func (c *cached) startDrop() {
 	c.dropping++

@@ -12,17 +12,15 @@ import (
 )
 
 // file is one object in the source: a regular file, a folder, a link or a device.
+// Most of the server's memory is these, and past 512 bytes each would take 640.
 type file struct {
 	kind uint32 // the S_IFMT bits
-	// storing, under mu, counts the bytes on their way to the page cache, which would undo a write.
-	storing int32
 
 	// These are under the mount's tree lock.
+	known    int32 // nodes that the kernel holds
 	links    []link
 	children map[string]*file // by stored name
-	known    int              // nodes that the kernel holds
 	lastPath string
-	linkedAs records.ID
 
 	mu     sync.RWMutex
 	view   node
@@ -46,6 +44,8 @@ type file struct {
 	retargeted bool
 	// firstRead is set while a reader with no handle asks for the first page.
 	firstRead bool
+	// storing counts the bytes on their way to the page cache, which would undo a write.
+	storing int16
 	// frozen and sandboxed are for sandbox.go.
 	frozen    bool
 	sandboxed moment
@@ -58,7 +58,7 @@ type file struct {
 	// lent keeps data open with no handle: see lend.
 	lent *time.Timer
 
-	writers, rawWriters int
+	writers, rawWriters int32
 	stage               *stage
 	direct              *direct
 	locks               map[lockOwner]*heldLock

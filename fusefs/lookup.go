@@ -111,7 +111,7 @@ func (m *mount) insert(l link, info source.Info, made bool) *file {
 		}
 	}
 	if info.Links > 1 && !info.IsDir() {
-		m.linked[info.ID], f.linkedAs = f, info.ID
+		m.linked[info.ID], m.linkedAs[f] = f, info.ID
 	}
 	m.addLink(f, l)
 	return f

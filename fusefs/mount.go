@@ -33,11 +33,12 @@ type mount struct {
 	// mapsDirect says that a handle which bypasses the page cache can still be mapped.
 	mapsDirect bool
 
-	tree   sync.RWMutex
-	root   *file
-	nodes  map[uint64]*node
-	linked map[records.ID]*file // files with several names
-	lastID atomic.Uint64
+	tree     sync.RWMutex
+	root     *file
+	nodes    map[uint64]*node
+	linked   map[records.ID]*file // files with several names
+	linkedAs map[*file]records.ID
+	lastID   atomic.Uint64
 
 	handles  handleTable
 	inodes   inodeNumbers
@@ -115,7 +116,7 @@ func newMount(src *source.Source, dir string, o Options) (*mount, error) {
 	const remembered = 4096
 	m := &mount{
 		RawFileSystem: fuse.NewDefaultRawFileSystem(), src: src, options: o, dir: dir,
-		nodes: map[uint64]*node{}, linked: map[records.ID]*file{},
+		nodes: map[uint64]*node{}, linked: map[records.ID]*file{}, linkedAs: map[*file]records.ID{},
 	}
 	info, err := src.Stat(".")
 	if err != nil {

@@ -203,7 +203,7 @@ func (m *mount) link(n *node, l link, who *caller) error {
 	}
 	m.tree.Lock()
 	if len(f.links) > 0 {
-		m.linked[f.info.ID], f.linkedAs = f, f.info.ID
+		m.linked[f.info.ID], m.linkedAs[f] = f, f.info.ID
 	}
 	m.addLink(f, l)
 	m.tree.Unlock()

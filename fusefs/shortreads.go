@@ -17,12 +17,27 @@ import (
 // calmTime bounds how long after a short read nothing is sent that could overtake its reply.
 const calmTime = 250 * time.Millisecond
 
-// shortReads are those of one node. It is nil if there were none.
+// shortReads are those of one node. It is nil until they may occur.
 type shortReads struct {
 	last moment
 	// A thread's next request shows that the kernel has taken in its reply.
 	answered, retrying threads
-	failed             []failedRead
+	// informed holds the threads that have heard the size since it was last lowered or withdrawn.
+	informed threads
+	failed   []failedRead
+}
+
+func (c *cached) shortReads() *shortReads {
+	if c.short == nil {
+		c.short = &shortReads{}
+	}
+	return c.short
+}
+
+func (s *shortReads) uninform() {
+	if s != nil {
+		s.informed = nil
+	}
 }
 
 type threads []uint32
@@ -53,13 +68,11 @@ func (c *cached) endsShort(in *fuse.ReadIn, got int) bool {
 func (c *cached) endedShort() bool { return c.short != nil && c.short.last.age() < calmTime }
 
 func (c *cached) noteShort() {
-	if c.short == nil {
-		c.short = &shortReads{}
-	}
+	s := c.shortReads()
 	if !c.endedShort() {
-		c.short.answered, c.short.retrying = nil, nil
+		s.answered, s.retrying = nil, nil
 	}
-	c.short.last = thisMoment()
+	s.last = thisMoment()
 }
 
 // awaitCalm waits until the short reads are as wanted, or long past.
@@ -107,7 +120,7 @@ func (c *cached) isAwaited(in *fuse.ReadIn) bool {
 // mustFail is for a short read. If it is awaited, the program gets an error, which is better than zeros.
 func (n *node) mustFail(in *fuse.ReadIn, arrived moment) bool {
 	s, off, size, awaited := n.short, int64(in.Offset), n.size(), n.isAwaited(in)
-	fresh := !n.inDoubt(arrived) || slices.Contains(n.informed, in.Pid) || awaited && s.failedAt(off).at > n.notified
+	fresh := !n.inDoubt(arrived) || slices.Contains(s.informed, in.Pid) || awaited && s.failedAt(off).at > n.notified
 	switch {
 	// A reply from beyond the end sets a wrong size, and overtakes the one with the right size.
 	case off > size && !isOnePage(in):

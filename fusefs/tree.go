@@ -237,9 +237,10 @@ func (m *mount) prune(f *file, dropped []*file) []*file {
 	if f.known > 0 || len(f.children) > 0 {
 		return dropped
 	}
-	if m.linked[f.linkedAs] == f {
-		delete(m.linked, f.linkedAs)
+	if id := m.linkedAs[f]; m.linked[id] == f {
+		delete(m.linked, id)
 	}
+	delete(m.linkedAs, f)
 	dropped = append(dropped, f)
 	for _, l := range slices.Clone(f.links) {
 		m.removeLink(l)
