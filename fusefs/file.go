@@ -86,6 +86,8 @@ func (f *file) size() int64 {
 		return f.stage.size()
 	case f.record != nil && !f.frozen:
 		return f.record.Size
+	case f.lost && !f.frozen && f.view.toldAt != 0: // it went before it could be measured again
+		return f.view.told
 	}
 	return f.info.Size
 }

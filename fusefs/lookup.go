@@ -134,7 +134,7 @@ func (m *mount) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, out *f
 	if m.enterAgain(in.Pid, parent, l, name, out) {
 		return fuse.OK
 	}
-	for {
+	for tries := 0; ; tries++ {
 		f, err := m.child(l)
 		// On a writable mount a new file must show at the next open, which a cached miss would not allow.
 		if errors.Is(err, fs.ErrNotExist) && m.options.ReadOnly && !missAnnounces(name) && !parent.raw && source.ASCII(name) && m.noteMiss(l) {
@@ -158,11 +158,10 @@ func (m *mount) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, out *f
 		var n *node
 		if who != nil && m.canPutOff(f, who) {
 			n = m.rawNode(f)
-		} else {
-			_ = m.lookAnew(&f.view, in.Pid, func() error { return m.measureUnlessStaged(f) }) // the error comes when it is opened
-			n = m.nodeFor(f, in.Pid, who, parent.raw || name != l.view, reopens)
+		} else if err := m.lookAnew(&f.view, in.Pid, func() error { return m.measureUnlessStaged(f) }); !errors.Is(err, errStale) || tries > replacedTries {
+			n = m.nodeFor(f, in.Pid, who, parent.raw || name != l.view, reopens) // any other error comes when it is opened
 		}
-		ok := m.enter(n, parent, l, name, out)
+		ok := n != nil && m.enter(n, parent, l, name, out)
 		f.mu.Unlock()
 		if ok {
 			return fuse.OK

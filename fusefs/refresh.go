@@ -190,14 +190,16 @@ func (m *mount) read(f *file, path string) (err error) {
 	return nil
 }
 
+// replacedTries bounds the looks at a name whose file is replaced each time before it can be measured.
+const replacedTries = 100
+
 // look refreshes and measures f. A file that cannot be read has no record, and
 // shows its stored size; the error comes when it is opened.
 func (m *mount) look(f *file) error {
-	err := m.refresh(f)
-	if err == nil && errors.Is(m.measureUnlessStaged(f), errStale) {
-		if err = m.refresh(f); err == nil {
-			_ = m.measure(f)
+	for range replacedTries {
+		if err := m.refresh(f); err != nil || !errors.Is(m.measureUnlessStaged(f), errStale) {
+			return err
 		}
 	}
-	return err
+	return nil
 }

@@ -31,7 +31,9 @@ func (m *mount) SetAttr(_ <-chan struct{}, in *fuse.SetAttrIn, out *fuse.AttrOut
 		if in.Valid&fuse.FATTR_SIZE != 0 {
 			m.reobserve(f)
 		}
-		_ = m.measure(f) // the error comes when it is opened
+		if errors.Is(m.measure(f), errStale) { // any other error comes when it is opened
+			_ = m.look(f) // the change stands even if the file is gone
+		}
 	}
 	if err != nil {
 		return statusOf(err)

@@ -167,3 +167,26 @@ func TestChangesBehindRaceReaders(t *testing.T) {
 		}
 	})
 }
+
+// A file can lose its name between the server's stat of it and the reading that gives its size.
+func TestReplacedFileNeverShowsItsStoredSize(t *testing.T) {
+	onEachMount(t, append(seeingOpens, readOnly), func(form string, tree *mounttest.Tree) {
+		e := newEditions(form, 3, 70, 20)
+		tree.Put("a.c", e.bytes(0))
+		tree.Mount()
+		c := newCrowd(tree)
+		for range 2 {
+			c.repeat("stat", func(int) error {
+				info, err := os.Stat(tree.In("a.c"))
+				if err == nil && info.Size()%lineSize != 0 {
+					return fmt.Errorf("%d bytes, which no view has", info.Size())
+				}
+				return err
+			})
+		}
+		for turn := range 25 * *changes {
+			c.count("replace", tempAndRename(tree.Behind("a.c"), e.bytes(turn)))
+		}
+		c.stop()
+	})
+}
