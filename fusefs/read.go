@@ -15,6 +15,9 @@ import (
 // readTries bounds the attempts to read a file that keeps changing behind the mount.
 const readTries = 5
 
+// errOvertaken comes with bytes of a plain file that a change during the read may have put in another form.
+var errOvertaken = errors.New("the file changed while it was read")
+
 func readStored(data io.ReaderAt, p []byte, off int64) (int, error) {
 	n, err := data.ReadAt(p, off)
 	if errors.Is(err, io.EOF) {
@@ -31,14 +34,19 @@ func (f *file) readView(p []byte, off int64) (int, error) {
 	case f.frozen:
 		return readStored(f.data, p, off)
 	}
-	n, err := f.record.ReadAt(f.data, p, off)
-	// A read that a truncation overtakes gets zeros for what was cut off.
-	if !f.record.Converted() && bytes.IndexByte(p[:n], 0) >= 0 {
-		if info, failed := f.data.Stat(); failed == nil && info.Size < off+int64(n) {
-			return 0, records.ErrChanged
-		}
+	r := f.record
+	n, err := r.ReadAt(f.data, p, off)
+	if err != nil || r.Converted() || r.Binary() && bytes.IndexByte(p[:n], 0) < 0 {
+		return n, err
 	}
-	return n, err
+	switch info, err := f.data.Stat(); {
+	case err != nil || info.SameData(r.Version):
+	case info.Size < off+int64(n) && bytes.IndexByte(p[:n], 0) >= 0: // zeros for what a truncation cut off
+		return 0, records.ErrChanged
+	case !r.Binary() && !mayBePlain(p[:n]):
+		return n, errOvertaken
+	}
+	return n, nil
 }
 
 // isCurrent reports whether f can be read as it was last measured.
@@ -112,6 +120,10 @@ func (m *mount) readAnew(n *node, unopened bool, buf []byte, off int64) (got int
 		}
 		if err == nil {
 			got, err = f.readView(buf, off)
+		}
+		if errors.Is(err, errOvertaken) {
+			err = nil // the last try stands, as a log with CRs may never rest
+			continue
 		}
 		if !errors.Is(err, records.ErrChanged) || f.staged() {
 			break

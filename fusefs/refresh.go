@@ -139,10 +139,9 @@ func (m *mount) measure(f *file) error {
 		if old == nil || old.Version != f.info.Version || !old.Binary() {
 			f.record = records.Opaque(f.info.Version)
 		}
-	// Nothing is remembered for a file with no path, so it keeps the form that it had.
 	case !named && f.data != nil:
 		if old == nil || old.Version != f.info.Version {
-			f.record, err = records.InForm(f.info.Version, f.data, f.form)
+			f.record, err = m.measureUnnamed(f, path)
 		}
 	default:
 		if f.record = m.src.Forms.Cached(path, f.info.Version); f.record == nil {
@@ -160,6 +159,16 @@ func (m *mount) measure(f *file) error {
 		m.changed(f)
 	}
 	return nil
+}
+
+// measureUnnamed keeps the form that f had, as nothing is remembered for a file
+// with no path. But a plain file may have gained one behind the mount.
+func (m *mount) measureUnnamed(f *file, lastPath string) (*records.Record, error) {
+	own, _ := m.own.Get(f.info.ID)
+	if r := f.record; f.form.Encoding == nil && own != f.info.Mtime && (r == nil || f.behind > 0 && !r.Version.SameData(f.info.Version)) {
+		return m.src.Forms.Lookup(lastPath, f.info.Version, f.data)
+	}
+	return records.InForm(f.info.Version, f.data, f.form)
 }
 
 func (m *mount) measureUnlessStaged(f *file) error {

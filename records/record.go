@@ -82,9 +82,9 @@ func (r *Record) EncodingName() string {
 // end. It returns [ErrChanged] if src is not what was measured.
 func (r *Record) ReadAt(src io.ReaderAt, p []byte, off int64) (n int, err error) {
 	switch {
-	case !r.Converted():
-		n, err = src.ReadAt(p, off)
 	case off >= r.Size:
+	case !r.Converted():
+		n, err = src.ReadAt(p[:min(int64(len(p)), r.Size-off)], off) // what has been added since may have any form
 	case r.index != nil:
 		if n, err = r.index.ReadAt(src, p, off); errors.Is(err, codec.ErrStale) {
 			err = ErrChanged

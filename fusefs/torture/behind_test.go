@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -186,6 +187,34 @@ func TestReplacedFileNeverShowsItsStoredSize(t *testing.T) {
 		}
 		for turn := range 25 * *changes {
 			c.count("replace", tempAndRename(tree.Behind("a.c"), e.bytes(turn)))
+		}
+		c.stop()
+	})
+}
+
+// A file that is empty or plain when the server checks it can be legacy text when it reads.
+func TestRewriteBehindNeverShowsStoredBytes(t *testing.T) {
+	onEachMount(t, seeingOpens, func(form string, tree *mounttest.Tree) {
+		e, plain := newEditions(form, 3, 70, 20), newEditions("utf-8", 70)
+		tree.Put("a.c", e.bytes(0))
+		tree.Mount()
+		c := newCrowd(tree)
+		for range 2 {
+			c.repeat("read", func(int) error {
+				got, err := readFile(tree.In("a.c"))
+				if strings.Contains(got, "\r") || strings.Contains(got, mounttest.Encode("gbk", "读取")) {
+					return fmt.Errorf("stored bytes: %s", sketch(got))
+				}
+				if errors.Is(err, os.ErrNotExist) {
+					return nil
+				}
+				return err
+			})
+		}
+		for turn := range 25 * *changes {
+			way := []saver{overwrite, unlinkAndCreate}[turn/100%2]
+			c.count("rewrite", way(tree.Behind("a.c"), e.bytes(turn)))
+			c.count("rewrite", way(tree.Behind("a.c"), plain.bytes(0)))
 		}
 		c.stop()
 	})
