@@ -15,7 +15,7 @@ import (
 // readTries bounds the attempts to read a file that keeps changing behind the mount.
 const readTries = 5
 
-// errOvertaken comes with bytes of a plain file that a change during the read may have put in another form.
+// errOvertaken comes with plain text that was read during a change, and so may be cut or in another form.
 var errOvertaken = errors.New("the file changed while it was read")
 
 func readStored(data io.ReaderAt, p []byte, off int64) (int, error) {
@@ -43,7 +43,7 @@ func (f *file) readView(p []byte, off int64) (int, error) {
 	case err != nil || info.SameData(r.Version):
 	case info.Size < off+int64(n) && bytes.IndexByte(p[:n], 0) >= 0: // zeros for what a truncation cut off
 		return 0, records.ErrChanged
-	case !r.Binary() && !mayBePlain(p[:n]):
+	case !r.Binary():
 		return n, errOvertaken
 	}
 	return n, nil
@@ -122,7 +122,7 @@ func (m *mount) readAnew(n *node, unopened bool, buf []byte, off int64) (got int
 			got, err = f.readView(buf, off)
 		}
 		if errors.Is(err, errOvertaken) {
-			err = nil // the last try stands, as a log with CRs may never rest
+			err = nil // the last try stands, as a log may never rest
 			continue
 		}
 		if !errors.Is(err, records.ErrChanged) || f.staged() {

@@ -39,8 +39,3 @@ func restOfCharacter(p []byte) (n int) {
 	}
 	return n
 }
-
-// mayBePlain reports whether p, cut from anywhere in a file, needs no converting.
-func mayBePlain(p []byte) bool {
-	return !hasCR(p) && !bytes.HasPrefix(p, byteOrderMark) && isText(whole(p[restOfCharacter(p):]))
-}
