@@ -44,7 +44,7 @@ func (s *Server) End() {
 		select {
 		case <-s.done:
 			return
-		case <-time.After(10 * time.Millisecond):
+		case <-time.After(graceTime / 10): // a save has no file open between its unlink and its create
 		}
 		if !slices.ContainsFunc(s.m.handles.all(), func(h *handle) bool { return h.writes }) {
 			break

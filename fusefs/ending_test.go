@@ -70,13 +70,14 @@ func TestTruncationWaitsForAnUnseenHolder(t *testing.T) {
 
 func TestSavesFinishWhileTheMountEnds(t *testing.T) {
 	tree := mounttest.Mounted(t, files{"f.c": gbkFile.stored, "other.bin": "\x00kept"})
-	f, other := openIn(tree, "f.c", overwrite).put(gbkFile.view), openIn(tree, "other.bin", os.O_RDONLY)
+	f, dir := openIn(tree, "f.c", overwrite).put(gbkFile.view), openIn(tree, ".", os.O_RDONLY)
 	mounttest.Must(t, unix.Kill(tree.PID(), unix.SIGTERM))
 	tree.Eventually("new saves are turned away", func() bool {
-		again, err := os.OpenFile("/proc/self/fd/"+strconv.Itoa(int(other.Fd())), os.O_WRONLY, 0)
+		again, err := os.OpenFile("/proc/self/fd/"+strconv.Itoa(int(dir.Fd()))+"/other.bin", os.O_WRONLY, 0)
 		_ = again.Close()
 		return errors.Is(err, unix.ENOTCONN)
 	})
+	wantErrno(t, "unlink", unix.Unlinkat(int(dir.Fd()), "f.c", 0), unix.ENOTCONN)
 	f.put(gbkLine.view).done()
 	tree.Stop()
 	tree.Mount()

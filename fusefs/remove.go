@@ -2,6 +2,7 @@ package fusefs
 
 import (
 	"github.com/hanwen/go-fuse/v2/fuse"
+	"golang.org/x/sys/unix"
 
 	"github.com/utf8fs/utf8fs/fusefs/source"
 	"github.com/utf8fs/utf8fs/records"
@@ -28,6 +29,9 @@ func (m *mount) remove(in *fuse.InHeader, name string, remove func(*source.Place
 		return err
 	}
 	defer place.Close()
+	if m.ending.Load() && f.form.Encoding != nil && !m.temps.Contains(f.info.ID) {
+		return unix.ENOTCONN // it may be the start of a save that could not be finished
+	}
 	m.outlive(f, l)
 	var g *ghost
 	if !who.raw || who.applies() {
