@@ -22,8 +22,8 @@ func TestEndOfTheMountWithOpenFiles(t *testing.T) {
 	wantSides(tree, "f.c", gbkFile)
 }
 
-// openOnEndedThread returns a file whose opener cannot be seen to hold it.
-func openOnEndedThread(tree *mounttest.Tree, name string) (f *os.File) {
+// openOnEndedThread truncates and holds a file, in such a way that its opener cannot be seen to hold it.
+func openOnEndedThread(tree *mounttest.Tree, name string) {
 	type opened struct {
 		file   *os.File
 		thread int
@@ -51,7 +51,6 @@ func openOnEndedThread(tree *mounttest.Tree, name string) (f *os.File) {
 		_, err := os.Stat("/proc/self/task/" + strconv.Itoa(o.thread))
 		return err != nil
 	})
-	return o.file
 }
 
 func TestTruncationWaitsForAnUnseenHolder(t *testing.T) {

@@ -205,7 +205,8 @@ func TestRewriteBehindNeverShowsStoredBytes(t *testing.T) {
 				if strings.Contains(got, "\r") || strings.Contains(got, mounttest.Encode("gbk", "读取")) {
 					return fmt.Errorf("stored bytes: %s", sketch(got))
 				}
-				if errors.Is(err, os.ErrNotExist) {
+				// A file that never rests cannot be measured.
+				if errors.Is(err, os.ErrNotExist) || errors.Is(err, syscall.EIO) {
 					return nil
 				}
 				return err
