@@ -29,13 +29,14 @@ func (m *mount) remove(in *fuse.InHeader, name string, remove func(*source.Place
 		return err
 	}
 	defer place.Close()
-	if m.ending.Load() && f.form.Encoding != nil && !m.temps.Contains(f.info.ID) {
-		return unix.ENOTCONN // it may be the start of a save that could not be finished
-	}
 	m.outlive(f, l)
 	var g *ghost
 	if !who.raw || who.applies() {
 		g = m.haunt(f, place.Path, who.raw)
+	}
+	if g != nil && !g.ofTemp && m.ending.Load() {
+		g.release()
+		return unix.ENOTCONN // it may be the start of a save that could not be finished
 	}
 	if err := m.src.Changing(place, "", func() error { return remove(place) }); err != nil {
 		g.release()

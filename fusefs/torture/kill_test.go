@@ -80,14 +80,14 @@ func TestKill(t *testing.T) {
 				}
 				tree.Mount()
 				for kill := first; kill < min(each, first+killsPerTree) && !t.Failed(); kill++ {
-					killDuringSaves(tree, victims, kill)
+					killDuringSaves(tree, victims, kill, kill%5 == 2)
 				}
 			})
 		}
 	}
 }
 
-func killDuringSaves(tree *mounttest.Tree, victims []*victim, kill int) {
+func killDuringSaves(tree *mounttest.Tree, victims []*victim, kill int, orderly bool) {
 	r, c := random(kill), newCrowd(tree)
 	// Going by a descriptor keeps the writers out of the bare folder once the mount is gone.
 	dir := hold(tree, ".", os.O_RDONLY)
@@ -116,7 +116,6 @@ func killDuringSaves(tree *mounttest.Tree, victims []*victim, kill int) {
 		awaitChange(tree.Behind(victims[0].name), 2*time.Since(start))
 	}
 	killed.Store(true)
-	orderly := kill%5 == 2
 	if orderly {
 		tree.Stop()
 	} else {
@@ -174,5 +173,14 @@ func (v *victim) settle(tree *mounttest.Tree) {
 	default:
 		logRefusals(tree.T, tree)
 		tree.T.Fatalf("%s is neither old nor new after %d saves: %s", v.name, done, sketch(stored))
+	}
+}
+
+// A kill would lose a file that is saved like this, on any file system. An orderly end must not.
+func TestStopDuringUnlinkAndCreate(t *testing.T) {
+	v := rewritten("a.c", unlinkAndCreate, newEditions(victimForm, fewLines...), false)
+	tree := mounttest.Mounted(t, mounttest.Files{v.name: mounttest.Encode(victimForm, v.content(0))})
+	for kill := range *kills / 4 {
+		killDuringSaves(tree, []*victim{v}, kill, true)
 	}
 }
