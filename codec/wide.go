@@ -119,10 +119,10 @@ func (s wideScheme) decodeRun(dst, src []byte, crlf bool) (j, i int) {
 		}
 		ends, out := sizes*eachLane, (*window)(dst[j:])
 		even, odd := firstTwo&evenLanes|third&evenLanes<<16, firstTwo>>16&evenLanes|third&^evenLanes
-		binary.LittleEndian.PutUint32(out[:], uint32(even))
-		binary.LittleEndian.PutUint32(out[ends&15:], uint32(odd))
-		binary.LittleEndian.PutUint32(out[ends>>16&15:], uint32(even>>32))
-		binary.LittleEndian.PutUint32(out[ends>>32&15:], uint32(odd>>32))
+		store32(out[:], 0, uint32(even))
+		store32(out[:], int(ends&15), uint32(odd))
+		store32(out[:], int(ends>>16&15), uint32(even>>32))
+		store32(out[:], int(ends>>32&15), uint32(odd>>32))
 		j += int(ends >> 48)
 	}
 	return j, i

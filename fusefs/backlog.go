@@ -23,17 +23,14 @@ type backlog struct {
 
 // canPutOff reports whether who, which has found f unmeasured, can do without its form.
 func (m *mount) canPutOff(f *file, who *caller) bool {
-	if !who.raw || !isGit(who.name) || m.noOpen || m.isHeld(&f.view) || records.InRepository(m.lastPathOf(f)) {
-		return false
-	}
-	// As for the scout, only cheap reads are made unasked.
-	if l, ok := m.linkOf(f); ok && f.raw == nil && f.info.Size <= records.SmallFile && m.entryTimeout(l.dir) == watchedTimeout {
-		m.putOff(f)
-	}
-	return true
+	return who.raw && isGit(who.name) && !m.noOpen && !m.isHeld(&f.view) && !records.InRepository(m.lastPathOf(f))
 }
 
+// putOff queues f when git first finds it. As for the scout, only cheap reads are made unasked.
 func (m *mount) putOff(f *file) {
+	if l, ok := m.linkOf(f); !ok || f.raw != nil || f.info.Size > records.SmallFile || m.entryTimeout(l.dir) != watchedTimeout {
+		return
+	}
 	b := &m.backlog
 	b.mu.Lock()
 	defer b.mu.Unlock()

@@ -157,6 +157,7 @@ func (m *mount) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, out *f
 		}
 		var n *node
 		if who != nil && m.canPutOff(f, who) {
+			m.putOff(f)
 			n = m.rawNode(f)
 		} else if err := m.lookAnew(&f.view, in.Pid, func() error { return m.measureUnlessStaged(f) }); !errors.Is(err, errStale) || tries > replacedTries {
 			n = m.nodeFor(f, in.Pid, who, parent.raw || name != l.view, reopens) // any other error comes when it is opened

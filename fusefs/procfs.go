@@ -128,11 +128,15 @@ func (m *mount) isLastClose(h *handle, closer uint32) bool {
 	if len(names) == 0 || mayHold(h.opener.pid, names, &budget) {
 		return false
 	}
-	if closer == h.opener.pid {
-		return true
+	return closer == h.opener.pid || !mayHold(closer, names, &budget) && !parentHolds(closer, names)
+}
+
+// parentHolds finds a descriptor that was inherited from a process which has outlived the opener.
+func parentHolds(pid uint32, names []string) bool {
+	parent := parentOf(pid)
+	if int(parent) == os.Getpid() {
+		return false
 	}
-	// The closer may have inherited h from a process that has outlived the opener.
-	parent := parentOf(closer)
-	inherited, _ := namesIn(procPath(parent, "fd"))
-	return !mayHold(closer, names, &budget) && (int(parent) == os.Getpid() || !hasNamed(parent, names, inherited...))
+	descriptors, _ := namesIn(procPath(parent, "fd"))
+	return hasNamed(parent, names, descriptors...)
 }

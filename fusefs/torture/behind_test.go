@@ -196,13 +196,14 @@ func TestReplacedFileNeverShowsItsStoredSize(t *testing.T) {
 func TestRewriteBehindNeverShowsStoredBytes(t *testing.T) {
 	onEachMount(t, seeingOpens, func(form string, tree *mounttest.Tree) {
 		e, plain := newEditions(form, 3, 70, 20), newEditions("utf-8", 70)
+		legacy := mounttest.Encode("gbk", "读取")
 		tree.Put("a.c", e.bytes(0))
 		tree.Mount()
 		c := newCrowd(tree)
 		for range 2 {
 			c.repeat("read", func(int) error {
 				got, err := readFile(tree.In("a.c"))
-				if strings.Contains(got, "\r") || strings.Contains(got, mounttest.Encode("gbk", "读取")) {
+				if strings.Contains(got, "\r") || strings.Contains(got, legacy) {
 					return fmt.Errorf("stored bytes: %s", sketch(got))
 				}
 				// A file that never rests cannot be measured.
