@@ -13,8 +13,8 @@ import (
 type change struct {
 	dir  *file
 	name string
-	// added says that the name is new, and filled that it has new content.
-	added, filled bool
+	// added says that the name is new, written that its file was written to, and filled that its new content is complete.
+	added, written, filled bool
 }
 
 // watch starts to follow a folder. It comes before the stat whose result is cached.
@@ -28,6 +28,16 @@ func (m *mount) watch(f *file) {
 	}
 }
 
+// watchAnew follows the folder that has taken f's place, and looks for the changes that came before.
+func (m *mount) watchAnew(f *file) {
+	watched := m.watcher.watches(f)
+	m.unwatch(f)
+	if m.watch(f); watched || m.watcher.watches(f) {
+		m.forgetMisses(nil)
+		go m.review(m.descendants(f), nil)
+	}
+}
+
 func (m *mount) unwatch(f *file) {
 	if f.isDir() {
 		m.watcher.remove(f)
@@ -37,7 +47,7 @@ func (m *mount) unwatch(f *file) {
 // changedBehind also gets the mount's own changes, in which refresh finds nothing new.
 func (m *mount) changedBehind(changes []change) {
 	m.reports.Add(1)
-	seen := map[*file]bool{}
+	seen, written := map[*file]bool{}, map[*file]bool{}
 	var files []*file
 	add := func(list ...*file) {
 		for _, f := range list {
@@ -54,9 +64,11 @@ func (m *mount) changedBehind(changes []change) {
 			continue
 		}
 		child := m.childAt(link{dir: c.dir, stored: c.name})
+		written[child] = written[child] || c.written
 		if add(c.dir, child); child == nil && c.filled && !source.IsTemp(c.name) {
 			// What this mount wrote is in the tree, unless it is gone again.
-			if _, err := via(m, link{c.dir, c.name, c.name}, m.src.Stat); err == nil {
+			if info, err := via(m, link{c.dir, c.name, c.name}, m.src.Stat); err == nil {
+				m.src.Forms.Discard(info.ID)
 				m.src.Forms.Changed(m.lastPathOf(c.dir))
 			}
 		}
@@ -67,32 +79,38 @@ func (m *mount) changedBehind(changes []change) {
 			m.src.Forms.Reconsider()
 		}
 	}
-	m.review(files)
+	m.review(files, written)
 	m.reviewForms()
 }
 
 // review refreshes files. It does not let one that is busy hold up the others.
-func (m *mount) review(files []*file) {
+func (m *mount) review(files []*file, written map[*file]bool) {
 	for _, f := range files {
 		if f.mu.TryLock() {
-			m.reviewLocked(f)
+			m.reviewLocked(f, written[f])
 		} else {
 			go func() {
 				f.mu.Lock()
-				m.reviewLocked(f)
+				m.reviewLocked(f, written[f])
 			}()
 		}
 	}
 }
 
-func (m *mount) reviewLocked(f *file) {
+func (m *mount) reviewLocked(f *file, written bool) {
+	epoch := f.epoch
 	err := m.refresh(f)
+	// A write sets the time before it stores the bytes, and a mapping sets it only once. So what was read since may be old.
+	if own, _ := m.own.Peek(f.info.ID); written && f.epoch == epoch && own != f.info.Mtime && f.isRegular() && f.writers+f.rawWriters == 0 {
+		m.src.Forms.Discard(f.info.ID)
+		m.changed(f)
+	}
 	if err == nil && f.isDir() && !m.watcher.watches(f) {
-		m.watch(f) // it was removed and made again, with the same inode number
+		m.watchAnew(f) // it was removed and made again, with the same inode number
 	}
 	f.mu.Unlock()
 	if f.isDir() && errors.Is(err, errStale) {
-		m.review(m.descendants(f)[1:])
+		m.review(m.descendants(f)[1:], nil)
 	}
 }
 

@@ -34,12 +34,16 @@ var changesBehind = map[string]func(tree *mounttest.Tree, name, stored string){
 	},
 }
 
+var watchedKinds = []string{"writable", "writable repository", "read-only", "read-only repository"}
+
 // onEachKindOfMount covers the ways in which a mount learns of changes, and lets the kernel cache.
 func onEachKindOfMount(t *testing.T, test func(t *testing.T, tree *mounttest.Tree, writable bool)) {
+	onMounts(t, append([]string{"writable unwatched", "read-only unwatched"}, watchedKinds...), test)
+}
+
+func onMounts(t *testing.T, kinds []string, test func(t *testing.T, tree *mounttest.Tree, writable bool)) {
 	t.Parallel()
-	for _, kind := range []string{
-		"writable", "writable repository", "writable unwatched", "read-only", "read-only repository", "read-only unwatched",
-	} {
+	for _, kind := range kinds {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
 			tree, writable := mounttest.New(t, nil), strings.HasPrefix(kind, "writable")
@@ -97,6 +101,28 @@ func TestContentChangedBehind(t *testing.T) {
 				t.Run(how, func(t *testing.T) { wantNewContent(tree.For(t), how, versions[i], now, false) })
 			}
 		}
+	})
+}
+
+// Only the first store to a mapped page sets the time, so it is the close that tells of the others.
+func TestMappedChangeBehind(t *testing.T) {
+	old, now := inGBK(mounttest.Chinese+"// 1234\n"), inGBK(mounttest.Chinese+"// 完了\n")
+	onMounts(t, watchedKinds, func(t *testing.T, mount *mounttest.Tree, _ bool) {
+		tree := mount.Folder(t, mounttest.Files{"f.c": old.stored})
+		file, err := os.OpenFile(tree.Behind("f.c"), os.O_RDWR, 0)
+		mounttest.Must(t, err)
+		mapped, err := syscall.Mmap(int(file.Fd()), 0, len(old.stored), syscall.PROT_WRITE, syscall.MAP_SHARED)
+		mounttest.Must(t, err)
+		copy(mapped, old.stored)
+		age()
+		tree.Want("f.c", old.view, old.stored)
+		copy(mapped, now.stored)
+		mounttest.Must(t, errors.Join(syscall.Munmap(mapped), file.Close()))
+		tree.Eventually("the change showed", func() bool {
+			data, _ := os.ReadFile(tree.In("f.c"))
+			return string(data) == now.view
+		})
+		tree.Want("f.c", now.view, now.stored)
 	})
 }
 

@@ -107,6 +107,15 @@ func (m *mount) changed(f *file) {
 	}
 }
 
+// expire is for what a reader with no handle is given while a change could pass it unseen. The kernel keeps that unasked.
+func (m *mount) expire(f *file) {
+	time.AfterFunc(unwatchedTimeout, func() {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		m.changed(f)
+	})
+}
+
 // withdraw makes the kernel ask for f's attributes again.
 func (m *mount) withdraw(f *file) {
 	for _, n := range [...]*node{&f.view, f.raw} {

@@ -1,21 +1,27 @@
 package fusefs
 
 import (
-	"slices"
+	"errors"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
 
 	"github.com/utf8fs/utf8fs/fusefs/source"
-	"github.com/utf8fs/utf8fs/records"
 )
 
-// folder is what a file has in addition if it is a folder that was listed.
+// The kernel keeps one listing of a folder, and builds it from the replies to
+// all readers that share it. So those must all be reading the same state.
+
+// folder is what a folder has in addition to any file. It is under the file's mu.
 type folder struct {
 	// legacy says that some names show differently, so git cannot share the kernel's listing.
 	legacy bool
+	// sharers counts the handles that share the kernel's listing, all opened in the epoch sharedIn.
+	sharers  int
+	sharedIn uint64
+
 	// listing serves the readers that have no handle.
-	listing []fuse.DirEntry
+	listing listing
 }
 
 func (m *mount) OpenDir(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
@@ -35,88 +41,58 @@ func (m *mount) OpenDir(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) f
 			return fuse.ENOENT
 		}
 	}
-	h := &handle{node: n, opener: who}
-	current := n.paged == f.epoch && f.folder != nil
-	if !current {
-		// Listing now also checks the permission to read.
-		var err error
-		if h.listing, err = m.list(f, who.raw); err != nil {
+	d, h, current := f.folder, &handle{node: n, opener: who}, n.paged == f.epoch
+	if !current && m.src.Root != nil {
+		// Listing waits for the first read, but the permission is checked now.
+		dir, err := at(m, f, m.src.Root.OpenDir)
+		if err != nil {
 			return statusOf(err)
 		}
+		_ = dir.Close()
 	}
 	switch {
-	case who.raw && f.folder.legacy:
-		out.OpenFlags = fuse.FOPEN_KEEP_CACHE
 	case current:
-		out.OpenFlags = fuse.FOPEN_CACHE_DIR | fuse.FOPEN_KEEP_CACHE
+		h.paged, out.OpenFlags = !who.raw || !d.legacy, fuse.FOPEN_KEEP_CACHE
 	case who.raw: // a listing that the kernel kept would leave the next search no lookups to be given ahead
-	case !f.info.Recent():
-		out.OpenFlags, n.paged = fuse.FOPEN_CACHE_DIR, f.epoch
+	default:
+		h.paged = !f.info.Recent() && (d.sharers == 0 || d.sharedIn == f.epoch)
+	}
+	if h.paged {
+		d.sharers, d.sharedIn = d.sharers+1, f.epoch
+		out.OpenFlags |= fuse.FOPEN_CACHE_DIR
 	}
 	out.Fh = m.handles.add(h)
 	return fuse.OK
 }
 
-// list reads a folder, with stored names or with the view's.
-func (m *mount) list(f *file, stored bool) ([]fuse.DirEntry, error) {
-	entries, err := at(m, f, m.src.List)
-	if err != nil {
-		return nil, err
-	}
-	var names *source.Names
-	if slices.ContainsFunc(entries, func(e source.Entry) bool { return !source.ASCII(e.Name) }) {
-		path, _ := m.pathOf(f)
-		names = m.src.Names(path)
-	}
-	own := m.inodes.view(f.info.ID)
-	list := append(make([]fuse.DirEntry, 0, len(entries)+2),
-		fuse.DirEntry{Name: ".", Mode: unix.S_IFDIR, Ino: own}, fuse.DirEntry{Name: "..", Mode: unix.S_IFDIR, Ino: m.parentInode(f, own)})
-	f.folder = &folder{}
-	for _, e := range entries {
-		name := names.View(e.Name)
-		if name != e.Name {
-			if f.folder.legacy = true; stored {
-				name = e.Name
-			}
-		}
-		list = append(list, fuse.DirEntry{Name: name, Mode: e.Type, Ino: m.inodes.view(records.ID{Dev: f.info.Dev, Ino: e.Ino})})
-	}
-	return list, nil
-}
-
-func (m *mount) parentInode(f *file, own uint64) uint64 {
-	if l, ok := m.linkOf(f); ok && f != m.root {
-		if info, err := via(m, link{l.dir, ".", "."}, m.src.Stat); err == nil {
-			return m.inodes.view(info.ID)
-		}
-	}
-	return own
-}
-
 // entriesFrom returns the rest of the listing that a reader is going through.
-func (m *mount) entriesFrom(f *file, in *fuse.ReadIn) ([]fuse.DirEntry, error) {
+func (m *mount) entriesFrom(f *file, in *fuse.ReadIn) (listing, error) {
 	h := m.handles.get(in.Fh)
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	var listing []fuse.DirEntry
+	l := &f.folder.listing
 	if h != nil {
-		listing = h.listing
-	} else if f.folder != nil {
-		listing = f.folder.listing
+		l = &h.listing
 	}
-	// Starting again, after rewinddir, must show what has changed.
-	if listing == nil || in.Offset == 0 && (h == nil || h.listed) {
+	if *l == nil || in.Offset == 0 {
 		var err error
-		if listing, err = m.list(f, h != nil && h.opener.raw); err != nil {
+		if *l, err = m.list(f, h != nil && h.opener.raw); errors.Is(err, errStale) {
+			return nil, unix.ENOENT // as for any folder that is removed while it is open
+		} else if err != nil {
 			return nil, err
 		}
 	}
-	if h != nil {
-		h.listing, h.listed = listing, true
-	} else if f.folder.listing = listing; in.Offset >= uint64(len(listing)) {
-		f.folder.listing = nil
+	rest := l.after(in.Offset)
+	switch {
+	case h != nil && h.paged:
+		h.node.paged = f.folder.sharedIn // by now the kernel has dropped any older listing
+	case h != nil:
+	case len(rest) == 0:
+		*l = nil
+	case in.Offset == 0 && (f.info.Recent() || !f.settled()):
+		m.expire(f)
 	}
-	return listing[min(in.Offset, uint64(len(listing))):], nil
+	return rest, nil
 }
 
 func (m *mount) ReadDir(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryList) fuse.Status {
@@ -150,7 +126,15 @@ func (m *mount) ReadDirPlus(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEnt
 	return statusOf(err)
 }
 
-func (m *mount) ReleaseDir(in *fuse.ReleaseIn) { m.handles.remove(in.Fh) }
+func (m *mount) ReleaseDir(in *fuse.ReleaseIn) {
+	if h := m.handles.get(in.Fh); h != nil && h.paged {
+		f := h.node.file
+		f.mu.Lock()
+		f.folder.sharers--
+		f.mu.Unlock()
+	}
+	m.handles.remove(in.Fh)
+}
 
 func (m *mount) FsyncDir(_ <-chan struct{}, in *fuse.FsyncIn) fuse.Status {
 	if m.options.ReadOnly {

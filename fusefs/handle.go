@@ -4,7 +4,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
 
 	"github.com/utf8fs/utf8fs/fusefs/source"
@@ -41,8 +40,7 @@ type handle struct {
 	// reading is set for a handle that may be the source of a copy.
 	reading *original
 
-	listing []fuse.DirEntry
-	listed  bool
+	listing listing
 }
 
 func newHandle(n *node, who *caller, flags uint32) *handle {

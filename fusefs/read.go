@@ -103,10 +103,14 @@ func (f *file) renew(n *node, reached int64) bool {
 func (m *mount) readAnew(n *node, unopened bool, buf []byte, off int64) (got int, err error) {
 	f := n.file
 	if unopened {
-		f.firstRead, n.paged = n.paged == 0, f.epoch
+		paged := n.paged
+		f.firstRead, n.paged = paged == 0, f.epoch
 		err := m.lend(f)
 		if f.firstRead = false; err != nil {
 			return 0, m.reportUnreadable(f, err)
+		}
+		if paged != f.epoch && f.info.Recent() {
+			m.expire(f)
 		}
 	}
 	if n.raw {

@@ -71,14 +71,11 @@ func (m *mount) lose(f *file, l link) {
 // observe takes in a new state of f, which this mount caused if own is set.
 func (m *mount) observe(f *file, info source.Info, own bool) {
 	old := f.info
-	if f.info = info; info.Version == old.Version && info.Links == old.Links {
+	if f.info = info; info.Same(&old) {
 		return
 	}
 	if f.isDir() && info.ID != old.ID {
-		m.unwatch(f)
-		m.watch(f)
-		m.forgetMisses(nil)
-		go m.review(m.descendants(f)[1:])
+		m.watchAnew(f)
 	}
 	writing := f.direct != nil && f.direct.dirty
 	if own || writing || f.rawWriters > 0 {

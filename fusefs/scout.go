@@ -60,15 +60,15 @@ func (m *mount) sendScout(from *file) {
 
 // scout measures the small files below dir, and those in it if asked, and reports whether to go on.
 func (m *mount) scout(dir string, files bool) bool {
-	entries, _ := m.src.List(dir)                // the program meets any error itself
-	for _, e := range slices.Backward(entries) { // a listing starts at the other end
+	entries, _ := m.src.List(dir)                                         // the program meets any error itself
+	for _, e := range slices.Backward(newListing(entries)[dotEntries:]) { // the program starts at the other end
 		switch name := path.Join(dir, e.Name); {
-		case e.Type == unix.S_IFREG && files:
+		case e.Mode == unix.S_IFREG && files:
 			if !m.scan.spare() {
 				return false
 			}
 			m.prepare(name)
-		case e.Type == unix.S_IFDIR && !records.Foreign(e.Name) && !m.scan.hasEntered(name):
+		case e.Mode == unix.S_IFDIR && !records.Foreign(e.Name) && !m.scan.hasEntered(name):
 			if !m.scan.spare() || !m.scout(name, m.scan.enter(name)) {
 				return false
 			}

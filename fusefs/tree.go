@@ -40,6 +40,9 @@ func (n *node) size() int64 {
 func (m *mount) newFile(info source.Info) *file {
 	f := &file{info: info, kind: info.Type(), epoch: 1}
 	f.view = node{id: m.lastID.Add(1), file: f}
+	if f.isDir() {
+		f.folder = &folder{}
+	}
 	return f
 }
 

@@ -162,7 +162,10 @@ func (w *watcher) parse(changes []change, events []byte) []change {
 			changes = append(changes, change{})
 		}
 		for _, dir := range w.folders[id] {
-			changes = append(changes, change{dir, name, mask&(unix.IN_CREATE|unix.IN_MOVED_TO) != 0, mask&(unix.IN_CLOSE_WRITE|unix.IN_MOVED_TO) != 0})
+			changes = append(changes, change{
+				dir: dir, name: name, added: mask&(unix.IN_CREATE|unix.IN_MOVED_TO) != 0,
+				written: mask&(unix.IN_MODIFY|unix.IN_CLOSE_WRITE) != 0, filled: mask&(unix.IN_CLOSE_WRITE|unix.IN_MOVED_TO) != 0,
+			})
 			if mask&unix.IN_IGNORED != 0 {
 				delete(w.ids, dir)
 			}

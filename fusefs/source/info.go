@@ -31,6 +31,11 @@ func (i *Info) IsRegular() bool { return i.Type() == unix.S_IFREG }
 // Permissions returns the mode without its type.
 func (i *Info) Permissions() uint32 { return i.Mode &^ unix.S_IFMT }
 
+// Same compares more than the versions, since two changes can share a Ctime, and a stat can fall inside one.
+func (i *Info) Same(j *Info) bool {
+	return i.Version == j.Version && i.Mode == j.Mode && i.Links == j.Links && i.UID == j.UID && i.GID == j.GID
+}
+
 // Entry is one name in a folder.
 type Entry struct {
 	Name string

@@ -1,0 +1,88 @@
+package torture
+
+import (
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/utf8fs/utf8fs/internal/mounttest"
+)
+
+// listSlowly returns a folder's names, sorted. It pauses now and then, so that changes fall between its calls.
+func listSlowly(r *rand.Rand, path string) (names []string, err error) {
+	dir, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	for buf, n := make([]byte, 512<<r.IntN(5)), 1; n > 0; {
+		if r.IntN(16) == 0 {
+			time.Sleep(time.Duration(r.IntN(3000)) * time.Microsecond)
+		}
+		if n, err = unix.ReadDirent(int(dir.Fd()), buf); err != nil {
+			return nil, err
+		}
+		_, _, names = unix.ParseDirent(buf[:n], -1, names)
+	}
+	slices.Sort(names)
+	return names, nil
+}
+
+func TestListingsRaceChanges(t *testing.T) {
+	for _, kind := range append(seeingOpens, readOnly) {
+		t.Run(kind.name, func(t *testing.T) {
+			tree, r := mounttest.New(t, nil, kind.flags...), random(0)
+			if kind.repository {
+				tree.Run(tree.Source, "git init -q .")
+			}
+			var kept []string
+			for i := range 150 {
+				kept = append(kept, fmt.Sprintf("%03d", i))
+				tree.Put("d/"+kept[i], "")
+			}
+			tree.Mount()
+			c := newCrowd(tree)
+			for stream := range 3 {
+				r := random(1 + stream)
+				c.repeat("list", func(int) error {
+					names, err := listSlowly(r, tree.In("d"))
+					names = slices.DeleteFunc(names, func(name string) bool { return strings.HasSuffix(name, "~") })
+					if err == nil && !slices.Equal(names, kept) {
+						err = fmt.Errorf("%d names for the %d files that stay", len(names), len(kept))
+					}
+					return err
+				})
+			}
+			defer c.stop()
+			for range *changes {
+				dir, behind := tree.In("d"), kind.flags != nil || r.IntN(2) == 0
+				if behind {
+					dir = tree.Behind("d")
+				}
+				for range 1 + r.IntN(3) {
+					if name := filepath.Join(dir, pick(r, kept[:20])+"~"); os.Remove(name) != nil {
+						must(t, os.WriteFile(name, nil, 0o644))
+					}
+				}
+				time.Sleep(time.Duration(r.IntN(4)*r.IntN(8)) * time.Millisecond)
+				want, err := fs.Glob(os.DirFS(tree.Behind("d")), "*")
+				must(t, err)
+				tree.Eventually("the listing was right", func() bool {
+					got, err := listSlowly(r, tree.In("d"))
+					if must(t, err); kind.name != readOnly.name {
+						must(t, difference(strings.Join(got, " "), strings.Join(want, " ")))
+					}
+					return slices.Equal(got, want)
+				})
+			}
+		})
+	}
+}
