@@ -63,7 +63,7 @@ func (m *mount) describe(n *node, out *fuse.Attr) time.Duration {
 	if m.noOpen && timeout == unwatchedTimeout && f.isRegular() && n.paged != f.epoch {
 		timeout = 0
 	}
-	n.leased = timeout > 0
+	n.leased = n.leased || timeout > 0 // the kernel may drop this reply, and go on by an earlier one
 	return timeout
 }
 

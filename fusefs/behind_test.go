@@ -104,6 +104,21 @@ func TestContentChangedBehind(t *testing.T) {
 	})
 }
 
+func TestChangeBehindShowsAfterARefusal(t *testing.T) {
+	t.Parallel()
+	tree := mounttest.Mounted(t, justGBK)
+	_, err := os.Stat(tree.In("f.c"))
+	mounttest.Must(t, err)
+	if err := os.Truncate(tree.In("f.c"), 1<<40); !errors.Is(err, syscall.EFBIG) {
+		t.Fatalf("the truncation gave %v", err)
+	}
+	mounttest.Must(t, os.Chmod(tree.Behind("f.c"), 0o751))
+	tree.Eventually("the mode showed", func() bool {
+		info, err := os.Stat(tree.In("f.c"))
+		return err == nil && info.Mode() == 0o751
+	})
+}
+
 // Only the first store to a mapped page sets the time, so it is the close that tells of the others.
 func TestMappedChangeBehind(t *testing.T) {
 	old, now := inGBK(mounttest.Chinese+"// 1234\n"), inGBK(mounttest.Chinese+"// 完了\n")

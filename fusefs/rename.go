@@ -171,7 +171,6 @@ func (m *mount) Link(_ <-chan struct{}, in *fuse.LinkIn, name string, out *fuse.
 	if err := m.link(n, l, who); err != nil {
 		return statusOf(err)
 	}
-	n.leased = false
 	if err := m.look(f); err != nil {
 		return statusOf(err)
 	}

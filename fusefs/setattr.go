@@ -15,7 +15,7 @@ func (m *mount) SetAttr(_ <-chan struct{}, in *fuse.SetAttrIn, out *fuse.AttrOut
 	f := n.file
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	n.leased = false
+	n.leased = false // the reply replaces what the kernel holds, unless it is an error
 	var err error
 	if f.data == nil {
 		err = m.refresh(f)
@@ -36,6 +36,7 @@ func (m *mount) SetAttr(_ <-chan struct{}, in *fuse.SetAttrIn, out *fuse.AttrOut
 		}
 	}
 	if err != nil {
+		m.overtake(n)
 		return statusOf(err)
 	}
 	out.SetTimeout(m.describe(n, &out.Attr))

@@ -27,17 +27,20 @@ var (
 	readOnly    = mountKind{name: "read-only", flags: []string{"--read-only"}}
 )
 
+// tree is empty, and not yet mounted.
+func (k mountKind) tree(t *testing.T, flags ...string) *mounttest.Tree {
+	tree := mounttest.New(t, nil, append(flags, k.flags...)...)
+	if k.repository {
+		tree.Run(tree.Source, "git init -q .")
+	}
+	return tree
+}
+
 // onEachMount runs a test for a converted and a plain file.
 func onEachMount(t *testing.T, kinds []mountKind, test func(form string, tree *mounttest.Tree)) {
 	for _, kind := range kinds {
 		for _, form := range []string{"gbk,crlf", "utf-8"} {
-			t.Run(kind.name+"/"+form, func(t *testing.T) {
-				tree := mounttest.New(t, nil, kind.flags...)
-				if kind.repository {
-					tree.Run(tree.Source, "git init -q .")
-				}
-				test(form, tree)
-			})
+			t.Run(kind.name+"/"+form, func(t *testing.T) { test(form, kind.tree(t)) })
 		}
 	}
 }

@@ -12,8 +12,6 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/utf8fs/utf8fs/internal/mounttest"
 )
 
 // listSlowly returns a folder's names, sorted. It pauses now and then, so that changes fall between its calls.
@@ -39,10 +37,7 @@ func listSlowly(r *rand.Rand, path string) (names []string, err error) {
 func TestListingsRaceChanges(t *testing.T) {
 	for _, kind := range append(seeingOpens, readOnly) {
 		t.Run(kind.name, func(t *testing.T) {
-			tree, r := mounttest.New(t, nil, kind.flags...), random(0)
-			if kind.repository {
-				tree.Run(tree.Source, "git init -q .")
-			}
+			tree, r := kind.tree(t), random(0)
 			var kept []string
 			for i := range 150 {
 				kept = append(kept, fmt.Sprintf("%03d", i))
