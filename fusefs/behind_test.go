@@ -104,6 +104,16 @@ func TestContentChangedBehind(t *testing.T) {
 	})
 }
 
+func TestRuleAppearsBehind(t *testing.T) {
+	onEachKindOfMount(t, func(t *testing.T, mount *mounttest.Tree, _ bool) {
+		tree := mount.Folder(t, files{"f.c": "// caf\xe9\n"})
+		age()
+		tree.Want("f.c", "// café\n", "// caf\xe9\n")
+		tree.Put(".editorconfig", "[*.c]\ncharset = windows-1251\n")
+		tree.Eventually("the rule applied", func() bool { return tree.View("f.c") == "// cafй\n" })
+	})
+}
+
 func TestChangeBehindShowsAfterARefusal(t *testing.T) {
 	t.Parallel()
 	tree := mounttest.Mounted(t, justGBK)

@@ -232,13 +232,14 @@ func (m *mount) stored(f *file, before source.Info, asWritten bool) {
 	st := f.stage
 	now := st.save.Info()
 	if now.ID != before.ID {
-		open := st.save.File().Share()
-		f.use(open, open)
 		m.inodes.replaced(before.ID, now.ID)
-		if t, ok := m.temps.Peek(before.ID); ok {
-			m.temps.Remove(before.ID)
+		m.temps.Remove(now.ID)
+		if t := m.takeTemp(before.ID); t != nil {
 			m.temps.Add(now.ID, t)
 		}
+		// Only now may the old inode be freed, as a new file can get its ID at once.
+		open := st.save.File().Share()
+		f.use(open, open)
 	}
 	if now.Version != before.Version {
 		f.info, f.record, f.form = now, nil, st.form

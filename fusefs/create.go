@@ -60,6 +60,7 @@ func (m *mount) add(l link, owner fuse.Owner, create func(*source.Place) (*sourc
 		return nil, nil, errors.Join(err, open.Close())
 	}
 	m.own.Add(info.ID, info.Mtime)
+	m.temps.Remove(info.ID) // that of a file which was removed behind the mount
 	f := m.insert(l, info, true)
 	f.mu.Lock()
 	return f, open, nil

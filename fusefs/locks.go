@@ -96,7 +96,12 @@ func (m *mount) tryLock(in *fuse.LkIn) (contested bool, err error) {
 	default:
 		err = lock.open.Flock(unix.LOCK_UN)
 	}
-	return len(f.locks) > 1, err
+	contested = len(f.locks) > 1
+	// The last holder may have written behind the mount, within the tick in which the kernel's pages were read.
+	if err == nil && in.Lk.Typ != unix.F_UNLCK && f.info.Tick() > 0 && h.node.usesPages() {
+		m.dropOldPages(h.node, in.Pid, 0, 0)
+	}
+	return contested, err
 }
 
 func (m *mount) SetLk(_ <-chan struct{}, in *fuse.LkIn) fuse.Status {

@@ -104,8 +104,11 @@ func (m *mount) insert(l link, info source.Info, made bool) *file {
 		return f
 	}
 	f := m.linked[info.ID]
-	if f == nil || made {
+	if f == nil || made || f.kind != info.Type() {
 		f = m.newFile(info)
+		if own, known := m.own.Peek(info.ID); known && own != info.Mtime {
+			m.temps.Remove(info.ID) // it changed while it was out of the tree, or is another file with that ID
+		}
 		if m.replaced.Remove(l) && !made {
 			f.unsettled = thisMoment()
 		}

@@ -35,10 +35,14 @@ func (m *mount) refresh(f *file) error {
 		return errStale
 	}
 	info, err := f.data.Stat()
-	if err == nil {
-		m.observe(f, info, false)
+	if err != nil {
+		return err
 	}
-	return err
+	if info.Ino != f.info.Ino {
+		return errStale // a source that goes by paths, as sshfs does, describes the file that took its name
+	}
+	m.observe(f, info, false)
+	return nil
 }
 
 // canAdopt reports whether f can stand for what has taken its place. A folder
@@ -141,6 +145,9 @@ func (m *mount) measure(f *file) error {
 			f.record, err = m.measureUnnamed(f, path)
 		}
 	default:
+		if l, ok := m.linkOf(f); ok && m.entryTimeout(l.dir) != watchedTimeout {
+			m.src.Forms.CheckRules(path)
+		}
 		if f.record = m.src.Forms.Cached(path, f.info.Version); f.record == nil {
 			err = m.read(f, path)
 		}

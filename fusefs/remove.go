@@ -38,7 +38,7 @@ func (m *mount) remove(in *fuse.InHeader, name string, remove func(*source.Place
 		g.release()
 		return unix.ENOTCONN // it may be the start of a save that could not be finished
 	}
-	if err := m.src.Changing(place, "", func() error { return remove(place) }); err != nil {
+	if err := m.unnaming(f, func() error { return m.src.Changing(place, "", func() error { return remove(place) }) }); err != nil {
 		g.release()
 		return err
 	}
@@ -51,7 +51,6 @@ func (m *mount) remove(in *fuse.InHeader, name string, remove func(*source.Place
 		m.ghosts.add(g)
 	}
 	if f.isRegular() && f.info.Links == 1 && !records.InRepository(place.Path) {
-		m.temps.Remove(f.info.ID)
 		_ = m.src.Forms.Removed(place.Path) // left over, it matches only the same content
 	}
 	if !f.isRegular() && (parent.raw || name != l.view) {

@@ -118,7 +118,11 @@ func (m *mount) rename(f, old *file, from, to link, flags uint32, who *caller) e
 func (m *mount) move(f, old *file, from, to link, here, there *source.Place, flags uint32) error {
 	m.tree.Lock()
 	defer m.tree.Unlock()
-	if err := here.Rename(there, flags); err != nil {
+	replaced := old
+	if flags&renameExchange != 0 {
+		replaced = nil
+	}
+	if err := m.unnaming(replaced, func() error { return here.Rename(there, flags) }); err != nil {
 		return err
 	}
 	m.removeLink(from)

@@ -39,6 +39,25 @@ func (m *mount) touchTemp(f *file, copied bool) {
 	}
 }
 
+// takeTemp makes a file a temp file no longer, and returns what it was, or nil.
+func (m *mount) takeTemp(id records.ID) *temp {
+	t, _ := m.temps.Peek(id)
+	m.temps.Remove(id)
+	return t
+}
+
+// unnaming runs a change that takes a name from f, which may be nil. With its last name its ID can pass to a new file.
+func (m *mount) unnaming(f *file, change func() error) error {
+	if f == nil || f.info.Links > 1 {
+		return change()
+	}
+	t, err := m.takeTemp(f.info.ID), change()
+	if err != nil && t != nil {
+		m.temps.Add(f.info.ID, t)
+	}
+	return err
+}
+
 func (t *temp) isFresh(f *file, age time.Duration) bool {
 	return f.writers > 0 || time.Since(t.touched) < age
 }

@@ -23,6 +23,7 @@ const (
 // listing is a folder's regular files and sub-folders, sorted by name.
 type listing struct {
 	version        Version
+	recent         bool // the folder may have changed since, and kept its version
 	files, folders []string
 	byExtension    map[string][]string
 }
@@ -57,9 +58,10 @@ func (f *Forms) list(dir string) *listing {
 	return f.listings.get(dir, f.changedAt(dir), func(old *listing) *listing {
 		l := &listing{byExtension: map[string][]string{}}
 		if info, err := fs.Stat(f.fsys, dir); err == nil {
-			if l.version = versionOf(dir, info); old != nil && old.version == l.version {
+			if l.version = versionOf(dir, info); old != nil && old.version == l.version && !old.recent {
 				return old
 			}
+			l.recent = l.version.Recent()
 		}
 		entries, _ := fs.ReadDir(f.fsys, dir) // an unreadable folder has no witnesses
 		for _, entry := range entries {

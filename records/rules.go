@@ -86,6 +86,14 @@ func (f *Forms) rulesFor(name string, folderPin *codec.Encoding) ruling {
 	return r
 }
 
+// CheckRules takes in changes to the rule files above name, for a source that reports none.
+func (f *Forms) CheckRules(name string) {
+	for dir := name; dir != "."; {
+		dir = path.Dir(dir)
+		f.ruleFilesIn(dir)
+	}
+}
+
 // inherit fills in what is still open from weaker rules.
 func (r *fileRule) inherit(rules []fileRule, relative string) {
 	for _, rule := range slices.Backward(rules) {

@@ -47,16 +47,21 @@ func (v Version) SameData(w Version) bool {
 	return v.ID == w.ID && v.Size == w.Size && v.Mtime == w.Mtime
 }
 
-// Recent reports whether the file changed within the current tick of its file
-// system's clock, so that a further change might not alter its version.
-func (v Version) Recent() bool {
-	tick := 12 * time.Millisecond
-	if v.Ctime%int64(10*time.Millisecond) == 0 {
-		tick = 2 * time.Second // FAT, exFAT and some network file systems
-	} else if v.Exact {
-		return false
+// Tick is the time within which two changes may leave the file one version.
+func (v Version) Tick() time.Duration {
+	switch {
+	case v.Ctime%int64(10*time.Millisecond) == 0:
+		return 2 * time.Second // FAT, exFAT and some network file systems
+	case v.Exact:
+		return 0
 	}
-	return time.Since(time.Unix(0, v.Ctime)).Abs() < tick
+	return 12 * time.Millisecond
+}
+
+// Recent reports whether the file changed so lately that a further change might not alter its version.
+func (v Version) Recent() bool {
+	tick := v.Tick()
+	return tick > 0 && time.Since(time.Unix(0, v.Ctime)).Abs() < tick
 }
 
 // printSpan is how much of each end of a file goes into its fingerprint.

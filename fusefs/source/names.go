@@ -18,6 +18,8 @@ const (
 	cachedNames = 4096
 	// nameFolders bounds the folders whose names are asked about another's.
 	nameFolders = 24
+	// entriesPerUse is how much listing one use of a folder's names pays for, while its version proves nothing.
+	entriesPerUse = 64
 )
 
 // Names maps the names of one folder between the source and the view. A nil
@@ -29,6 +31,10 @@ type Names struct {
 	mu       sync.Mutex
 	version  records.Version
 	nonASCII bool
+	// recent says that the folder may have changed, and kept its version. Until that
+	// is past, spare counts the uses that do without a new listing.
+	recent bool
+	spare  int
 	// added holds the names made through the view since the folder was listed.
 	added, addedViews map[string]string
 	// removed holds, by view name, what was removed lately: a save may make it again.
@@ -123,10 +129,13 @@ func (s *Source) Names(dir string) *Names {
 	if old != nil && old.generation != generation {
 		old = nil
 	}
-	if old != nil && old.matches(info.Version) {
+	if old != nil && old.serves(info.Version) {
 		return old
 	}
-	n, stored := &Names{generation: generation, version: info.Version}, s.nonASCIINames(dir)
+	n := &Names{generation: generation, version: info.Version, recent: info.Recent()}
+	entries, _ := s.List(dir) // what cannot be listed has no names to decode
+	stored := nonASCII(entries)
+	n.spare = len(entries) / entriesPerUse
 	n.nonASCII, n.added, n.addedViews, n.removed = len(stored) > 0, map[string]string{}, map[string]string{}, map[string]removedName{}
 	switch {
 	case old != nil && old.folder != nil: // names must not change as others come and go
@@ -147,8 +156,22 @@ func (n *Names) matches(v records.Version) bool {
 	return n.version == v
 }
 
-func (s *Source) nonASCIINames(dir string) (list []string) {
+// serves reports whether n will do for a folder at version v.
+func (n *Names) serves(v records.Version) bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.recent {
+		n.spare--
+	}
+	return n.version == v && (!n.recent || n.spare >= 0 && v.Recent())
+}
+
+func (s *Source) nonASCIINames(dir string) []string {
 	entries, _ := s.List(dir) // what cannot be listed has no names to decode
+	return nonASCII(entries)
+}
+
+func nonASCII(entries []Entry) (list []string) {
 	for _, e := range entries {
 		if !ASCII(e.Name) {
 			list = append(list, e.Name)
@@ -230,13 +253,15 @@ func (s *Source) Changing(at *Place, view string, change func() error) error {
 	after, _ := at.dir.Stat()
 	s.left.Add(after.ID, after.Ctime)
 	n, ok := s.names.Peek(before.ID)
-	if !ok || names.Legacy(view) || !n.matches(before.Version) {
+	if !ok || !n.matches(before.Version) {
 		return nil
 	}
 	shown := n.View(at.name)
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	switch n.version = after.Version; {
+	switch n.version, n.recent = after.Version, n.recent || after.Recent(); {
+	case names.Legacy(view):
+		n.version = records.Version{} // only a new listing can decode it
 	case view == "" && !ASCII(at.name):
 		n.removed[shown] = removedName{at.name, time.Now()}
 	case view != "" && view != at.name:

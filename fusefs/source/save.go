@@ -150,7 +150,7 @@ func (s *Save) Check(at *Place) error {
 		return ErrConflict
 	}
 	// Times can be too coarse to show a change, and can change with no change of content.
-	if s.loaded && (now.Version != s.info.Version || !now.Exact && now.Size <= records.SmallFile) && !holds(s.file, 0, s.stored) {
+	if s.loaded && (now.Version != s.info.Version || now.Tick() > 0 && now.Size <= records.SmallFile) && !holds(s.file, 0, s.stored) {
 		return ErrConflict
 	}
 	s.info = now

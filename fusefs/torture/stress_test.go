@@ -36,13 +36,18 @@ var contestedFiles = []contested{
 }
 
 func TestStress(t *testing.T) {
+	t.Run("local", func(t *testing.T) { stress(t, (*mounttest.Tree).Mount) })
+	t.Run("remote", func(t *testing.T) { stress(t, func(tree *mounttest.Tree) { tree.Unwatched() }) })
+}
+
+func stress(t *testing.T, mount func(*mounttest.Tree)) {
 	tree, contents := mounttest.New(t, nil), map[string]*editions{}
 	for _, file := range contestedFiles {
 		contents[file.name] = newEditions(file.form, file.counts...)
 		tree.Put(file.name, contents[file.name].bytes(0))
 	}
 	must(t, os.Link(tree.Behind("gbk/linked.c"), tree.Behind("gbk/link.c")))
-	tree.Mount()
+	mount(tree)
 	idle := descriptors(tree)
 
 	// The first third fills the caches that have a fixed size.

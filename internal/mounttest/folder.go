@@ -57,11 +57,12 @@ func (t *Tree) Beside(flags ...string) *Tree {
 }
 
 // Unwatched moves the source, before it is mounted, onto another FUSE file
-// system. As on a network, changes made with [Tree.Put] raise no inotify events there.
-func (t *Tree) Unwatched() {
+// system. As on a network, changes made with [Tree.Put] raise no inotify events there,
+// and files have no birth time.
+func (t *Tree) Unwatched(bindfsFlags ...string) {
 	t.T.Helper()
 	behind, remote := t.Source, filepath.Join(t.Root, "remote")
-	t.Run(t.Root, `mkdir remote && bindfs --no-allow-other -o attr_timeout=0,entry_timeout=0,negative_timeout=0 src remote`)
+	t.Run(t.Root, `mkdir remote && bindfs --no-allow-other -o attr_timeout=0,entry_timeout=0,negative_timeout=0 `+strings.Join(bindfsFlags, " ")+` src remote`)
 	t.Source = remote
 	t.Mount()
 	t.Source = behind
