@@ -34,6 +34,16 @@ func listSlowly(r *rand.Rand, path string) (names []string, err error) {
 	return names, nil
 }
 
+// listsEachOnce ignores the names that come and go, which end in a tilde.
+func listsEachOnce(r *rand.Rand, path string, kept []string) error {
+	names, err := listSlowly(r, path)
+	names = slices.DeleteFunc(names, func(name string) bool { return strings.HasSuffix(name, "~") })
+	if err == nil && !slices.Equal(names, kept) {
+		err = fmt.Errorf("%d names for the %d files that stay", len(names), len(kept))
+	}
+	return err
+}
+
 func TestListingsRaceChanges(t *testing.T) {
 	for _, kind := range append(seeingOpens, readOnly) {
 		t.Run(kind.name, func(t *testing.T) {
@@ -47,14 +57,7 @@ func TestListingsRaceChanges(t *testing.T) {
 			c := newCrowd(tree)
 			for stream := range 3 {
 				r := random(1 + stream)
-				c.repeat("list", func(int) error {
-					names, err := listSlowly(r, tree.In("d"))
-					names = slices.DeleteFunc(names, func(name string) bool { return strings.HasSuffix(name, "~") })
-					if err == nil && !slices.Equal(names, kept) {
-						err = fmt.Errorf("%d names for the %d files that stay", len(names), len(kept))
-					}
-					return err
-				})
+				c.repeat("list", func(int) error { return listsEachOnce(r, tree.In("d"), kept) })
 			}
 			defer c.stop()
 			for range *changes {
