@@ -51,14 +51,14 @@ func (l listing) after(off uint64) listing {
 
 // list reads a folder, with stored names or with the view's.
 func (m *mount) list(f *file, stored bool) (listing, error) {
-	entries, err := at(m, f, m.src.List)
+	var names *source.Names
+	entries, err := at(m, f, func(path string) ([]source.Entry, error) {
+		entries, err := m.src.List(path)
+		names = m.src.NamesOf(path, entries)
+		return entries, err
+	})
 	if err != nil {
 		return nil, err
-	}
-	var names *source.Names
-	if slices.ContainsFunc(entries, func(e source.Entry) bool { return !source.ASCII(e.Name) }) {
-		path, _ := m.pathOf(f)
-		names = m.src.Names(path)
 	}
 	l, own := newListing(entries), m.inodes.view(f.info.ID)
 	l[0].Ino, l[1].Ino = own, m.parentInode(f, own)

@@ -18,8 +18,8 @@ func (m *mount) resolve(dir *file, name string) link {
 	if source.ASCII(name) {
 		return link{dir, name, name}
 	}
-	path, _ := m.pathOf(dir)
-	names := m.src.Names(path)
+	// A folder that is gone has no names.
+	names, _ := via(m, link{dir, ".", "."}, func(path string) (*source.Names, error) { return m.src.Names(path), nil })
 	if stored := names.Stored(name); stored != name {
 		return link{dir, stored, name}
 	}

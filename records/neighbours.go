@@ -23,7 +23,7 @@ const (
 // listing is a folder's regular files and sub-folders, sorted by name.
 type listing struct {
 	version        Version
-	recent         bool // the folder may have changed since, and kept its version
+	doubtful       bool // the folder may hold other names, though it keeps its version
 	files, folders []string
 	byExtension    map[string][]string
 }
@@ -58,12 +58,13 @@ func (f *Forms) list(dir string) *listing {
 	return f.listings.get(dir, f.changedAt(dir), func(old *listing) *listing {
 		l := &listing{byExtension: map[string][]string{}}
 		if info, err := fs.Stat(f.fsys, dir); err == nil {
-			if l.version = versionOf(dir, info); old != nil && old.version == l.version && !old.recent {
+			if l.version = versionOf(dir, info); old != nil && old.version == l.version && !old.doubtful {
 				return old
 			}
-			l.recent = l.version.Recent()
+			l.doubtful = l.version.Recent()
 		}
-		entries, _ := fs.ReadDir(f.fsys, dir) // an unreadable folder has no witnesses
+		entries, err := fs.ReadDir(f.fsys, dir) // an unreadable folder has no witnesses
+		l.doubtful = l.doubtful || err != nil
 		for _, entry := range entries {
 			switch name := entry.Name(); {
 			case entry.Type().IsRegular() && name[0] != '.':

@@ -117,7 +117,7 @@ func (n *Names) Stored(view string) string {
 
 // Names returns the names of the folder at dir. It is nil where names are never decoded.
 func (s *Source) Names(dir string) *Names {
-	if s.Root == nil || records.InRepository(dir) {
+	if !s.decodesNames(dir) {
 		return nil
 	}
 	info, err := s.Stat(dir)
@@ -132,10 +132,35 @@ func (s *Source) Names(dir string) *Names {
 	if old != nil && old.serves(info.Version) {
 		return old
 	}
-	n := &Names{generation: generation, version: info.Version, recent: info.Recent()}
-	entries, _ := s.List(dir) // what cannot be listed has no names to decode
-	stored := nonASCII(entries)
-	n.spare = len(entries) / entriesPerUse
+	recent := info.Recent()
+	entries, err := s.List(dir) // what cannot be listed has no names to decode
+	n := s.newNames(dir, entries, old)
+	n.generation, n.recent, n.spare = generation, recent, len(entries)/entriesPerUse
+	// The path may have led to another folder meanwhile.
+	if after, _ := s.Stat(dir); err == nil && after.ID == info.ID {
+		n.version = info.Version
+	}
+	s.names.Add(info.ID, n)
+	return n
+}
+
+// NamesOf is like [Source.Names], and covers all of a listing even if the folder has changed since.
+func (s *Source) NamesOf(dir string, entries []Entry) *Names {
+	if !s.decodesNames(dir) || len(nonASCII(entries)) == 0 {
+		return nil
+	}
+	n := s.Names(dir)
+	if slices.ContainsFunc(entries, func(e Entry) bool { return names.Legacy(n.View(e.Name)) }) {
+		return s.newNames(dir, entries, n)
+	}
+	return n
+}
+
+func (s *Source) decodesNames(dir string) bool { return s.Root != nil && !records.InRepository(dir) }
+
+// newNames keeps what it can of old, which may be nil.
+func (s *Source) newNames(dir string, entries []Entry, old *Names) *Names {
+	n, stored := &Names{}, nonASCII(entries)
 	n.nonASCII, n.added, n.addedViews, n.removed = len(stored) > 0, map[string]string{}, map[string]string{}, map[string]removedName{}
 	switch {
 	case old != nil && old.folder != nil: // names must not change as others come and go
@@ -146,7 +171,6 @@ func (s *Source) Names(dir string) *Names {
 	if old != nil {
 		n.inherit(old, stored)
 	}
-	s.names.Add(info.ID, n)
 	return n
 }
 
@@ -293,7 +317,7 @@ func (s *Source) StoredTarget(dir, target string) string {
 // change; the second is its stored name. A target that leaves the source stays
 // as it is, or it would no longer lead anywhere.
 func (s *Source) mapTarget(dir, target string, change func(*Names, string) (string, string)) string {
-	if s.Root == nil || ASCII(target) || path.IsAbs(target) || records.InRepository(dir) {
+	if !s.decodesNames(dir) || ASCII(target) || path.IsAbs(target) {
 		return target
 	}
 	parts := strings.Split(target, "/")

@@ -1,6 +1,7 @@
 package torture
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"math/rand/v2"
@@ -10,8 +11,11 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/utf8fs/utf8fs/internal/mounttest"
 )
 
 // listSlowly returns a folder's names, sorted. It pauses now and then, so that changes fall between its calls.
@@ -83,4 +87,28 @@ func TestListingsRaceChanges(t *testing.T) {
 			}
 		})
 	}
+}
+
+// Names are decoded by their folder's path, which must not change meanwhile.
+func TestLegacyNamesRaceMoves(t *testing.T) {
+	stored := func(name string) string { return mounttest.Encode("gbk", name) }
+	tree := mounttest.Mounted(t, mounttest.Files{stored("a/d/读取配置文件"): ""}, "--encoding", "gbk")
+	dir, err := os.OpenRoot(tree.In("a/d"))
+	must(t, err)
+	defer dir.Close()
+	c := newCrowd(tree)
+	c.repeat("list", func(int) error {
+		names, err := fs.Glob(dir.FS(), "*")
+		if !slices.Contains(names, "读取配置文件") || !utf8.ValidString(strings.Join(names, " ")) {
+			return fmt.Errorf("it lists %q", names)
+		}
+		return err
+	})
+	c.repeat("create", func(int) error { return errors.Join(dir.WriteFile("检查", nil, 0o644), dir.Remove("检查")) })
+	for range 10 * *changes {
+		c.count("move", errors.Join(unix.Rename(tree.In("a"), tree.In("b")), unix.Rename(tree.In("b"), tree.In("a"))))
+		tree.Put(stored("a/d/关闭连接"), "")
+		c.count("remove behind", os.Remove(tree.Behind(stored("a/d/关闭连接"))))
+	}
+	c.stop()
 }
