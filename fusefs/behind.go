@@ -101,7 +101,7 @@ func (m *mount) reviewLocked(f *file, written bool) {
 	epoch := f.epoch
 	err := m.refresh(f)
 	// A write sets the time before it stores the bytes, and a mapping sets it only once. So what was read since may be old.
-	if own, _ := m.own.Peek(f.info.ID); written && f.epoch == epoch && own != f.info.Mtime && f.isRegular() && f.writers+f.rawWriters == 0 {
+	if written && err == nil && f.epoch == epoch && m.lastWrittenBehind(f) {
 		m.src.Forms.Discard(f.info.ID)
 		m.changed(f)
 	}
@@ -112,6 +112,11 @@ func (m *mount) reviewLocked(f *file, written bool) {
 	if f.isDir() && errors.Is(err, errStale) {
 		m.review(m.descendants(f)[1:], nil)
 	}
+}
+
+func (m *mount) lastWrittenBehind(f *file) bool {
+	own, _ := m.own.Peek(f.info.ID)
+	return f.isRegular() && !f.lost && f.writers+f.rawWriters == 0 && own != f.info.Mtime
 }
 
 // reviewForms shows the effect of new pins and rules.
