@@ -2,6 +2,7 @@ package fusefs
 
 import (
 	"errors"
+	"slices"
 	"sync"
 
 	"github.com/utf8fs/utf8fs/fusefs/source"
@@ -47,7 +48,7 @@ func (m *mount) unwatch(f *file) {
 // changedBehind also gets the mount's own changes, in which refresh finds nothing new.
 func (m *mount) changedBehind(changes []change) {
 	m.reports.Add(1)
-	seen, written := map[*file]bool{}, map[*file]bool{}
+	seen, written, linked := map[*file]bool{}, map[*file]bool{}, map[records.ID]bool{}
 	var files []*file
 	add := func(list ...*file) {
 		for _, f := range list {
@@ -65,12 +66,8 @@ func (m *mount) changedBehind(changes []change) {
 		}
 		child := m.childAt(link{dir: c.dir, stored: c.name})
 		written[child] = written[child] || c.written
-		if add(c.dir, child); child == nil && c.filled && !source.IsTemp(c.name) {
-			// What this mount wrote is in the tree, unless it is gone again.
-			if info, err := via(m, link{c.dir, c.name, c.name}, m.src.Stat); err == nil {
-				m.src.Forms.Discard(info.ID)
-				m.src.Forms.Changed(m.lastPathOf(c.dir))
-			}
+		if add(c.dir, child); child == nil {
+			m.noteStranger(c, linked)
 		}
 		if c.added {
 			m.forgetMisses(&link{c.dir, c.name, c.name})
@@ -79,8 +76,39 @@ func (m *mount) changedBehind(changes []change) {
 			m.src.Forms.Reconsider()
 		}
 	}
+	add(m.filesAmong(linked)...)
 	m.review(files, written)
 	m.reviewForms()
+}
+
+// noteStranger takes in a change to a name that is not in the tree. What this
+// mount wrote is there, unless it is gone again. A new hard link is added to linked.
+func (m *mount) noteStranger(c change, linked map[records.ID]bool) {
+	if !c.filled && !c.added || source.IsTemp(c.name) {
+		return
+	}
+	info, err := via(m, link{c.dir, c.name, c.name}, m.src.Stat)
+	if err == nil && c.filled {
+		m.src.Forms.Discard(info.ID)
+		m.src.Forms.Changed(m.lastPathOf(c.dir))
+	}
+	if err == nil && c.added && info.IsRegular() && info.Links > 1 {
+		linked[info.ID] = true
+	}
+}
+
+// filesAmong finds the files that have gained a hard link, which is not reported for their first names.
+func (m *mount) filesAmong(ids map[records.ID]bool) []*file {
+	if len(ids) == 0 {
+		return nil
+	}
+	return slices.DeleteFunc(m.descendants(m.root), func(f *file) bool {
+		if !f.mu.TryRLock() {
+			return false // it may be one
+		}
+		defer f.mu.RUnlock()
+		return !ids[f.info.ID]
+	})
 }
 
 // review refreshes files. It does not let one that is busy hold up the others.

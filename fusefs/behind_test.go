@@ -114,6 +114,20 @@ func TestRuleAppearsBehind(t *testing.T) {
 	})
 }
 
+func TestChangeThroughANewLinkBehind(t *testing.T) {
+	onEachKindOfMount(t, func(t *testing.T, mount *mounttest.Tree, _ bool) {
+		tree, now := mount.Folder(t, justGBK), gbkFile.plus(gbkLine)
+		age()
+		tree.View("f.c")
+		mounttest.Must(t, os.Link(tree.Behind("f.c"), tree.Behind("g.c")))
+		tree.Put("g.c", now.stored)
+		tree.Eventually("the size showed", func() bool {
+			info, err := os.Stat(tree.In("f.c"))
+			return err == nil && info.Size() == int64(len(now.view))
+		})
+	})
+}
+
 func TestChangeBehindShowsAfterARefusal(t *testing.T) {
 	t.Parallel()
 	tree := mounttest.Mounted(t, justGBK)
