@@ -19,9 +19,10 @@
 // pages for long. Three things keep them true: inotify on the source's folders,
 // a check at every open, and leases.go, which takes back the attributes of
 // converted files while a git is running. coherence.go has the races between
-// those and the replies under way, and pages.go and shortreads.go those with a
-// reader. scan.go and scout.go measure files ahead of a program that is searching
-// the tree, and backlog.go after a git, which does not need it.
+// those and the replies under way, pages.go and shortreads.go those with a
+// reader, and dir.go those among the readers of a folder. scan.go and scout.go
+// measure files ahead of a program that is searching the tree, and backlog.go
+// after a git, which does not need it.
 //
 // # Locks
 //
