@@ -34,9 +34,10 @@ func TestLegacyNameAppearsWithinOneTick(t *testing.T) {
 	tree, put := withinOneTick(t, files{sjis("ソフト一覧表.txt"): "", sjis("説明書.txt"): ""})
 	tree.View("説明書.txt")
 	put(sjis("追加"), "new\n")
-	if got := tree.View("追加"); got != "new\n" {
-		t.Errorf("it reads %q", got)
-	}
+	tree.Eventually("the name showed", func() bool {
+		data, _ := os.ReadFile(tree.In("追加"))
+		return string(data) == "new\n"
+	})
 }
 
 func TestReadOnlyMountShowsChangesWithinOneTick(t *testing.T) {

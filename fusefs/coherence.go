@@ -107,7 +107,7 @@ func (m *mount) changed(f *file) {
 	}
 }
 
-// expire is for what a reader with no handle is given while a change could pass it unseen. The kernel keeps that unasked.
+// expire has the kernel drop f shortly. It keeps all that it reads without a handle, even if a change may have passed unseen.
 func (m *mount) expire(f *file) {
 	time.AfterFunc(unwatchedTimeout, func() {
 		f.mu.Lock()

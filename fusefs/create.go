@@ -26,7 +26,7 @@ func (m *mount) newLink(dir *file, name string, who *caller) (link, error) {
 	if err := m.guardIndex(l, who); err != nil || source.ASCII(name) || l.stored != l.view {
 		return l, err
 	}
-	stored, err := via(m, link{dir, ".", "."}, func(parent string) (string, error) { return m.src.NewName(parent, name) })
+	stored, err := via(m, dir.self(), func(parent string) (string, error) { return m.src.NewName(parent, name) })
 	if bad, ok := errors.AsType[*codec.Error](err); ok {
 		cause := records.Refuse(unix.EIO, records.BadName, "the names here are stored as "+bad.Encoding.Name()+", and "+bad.Problem(), "choose another name")
 		cause.Char = records.CharName(bad.Char)

@@ -77,7 +77,7 @@ func (m *mount) list(f *file, stored bool) (listing, error) {
 
 func (m *mount) parentInode(f *file, own uint64) uint64 {
 	if l, ok := m.linkOf(f); ok && f != m.root {
-		if info, err := via(m, link{l.dir, ".", "."}, m.src.Stat); err == nil {
+		if info, err := via(m, l.dir.self(), m.src.Stat); err == nil {
 			return m.inodes.view(info.ID)
 		}
 	}

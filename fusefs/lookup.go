@@ -19,7 +19,7 @@ func (m *mount) resolve(dir *file, name string) link {
 		return link{dir, name, name}
 	}
 	// A folder that is gone has no names.
-	names, _ := via(m, link{dir, ".", "."}, func(path string) (*source.Names, error) { return m.src.Names(path), nil })
+	names, _ := via(m, dir.self(), func(path string) (*source.Names, error) { return m.src.Names(path), nil })
 	if stored := names.Stored(name); stored != name {
 		return link{dir, stored, name}
 	}

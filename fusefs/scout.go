@@ -60,8 +60,9 @@ func (m *mount) sendScout(from *file) {
 
 // scout measures the small files below dir, and those in it if asked, and reports whether to go on.
 func (m *mount) scout(dir string, files bool) bool {
-	entries, _ := m.src.List(dir)                                         // the program meets any error itself
-	for _, e := range slices.Backward(newListing(entries)[dotEntries:]) { // the program starts at the other end
+	entries, _ := m.src.List(dir) // the program meets any error itself
+	// The program starts at the other end.
+	for _, e := range slices.Backward(newListing(entries)[dotEntries:]) {
 		switch name := path.Join(dir, e.Name); {
 		case e.Mode == unix.S_IFREG && files:
 			if !m.scan.spare() {

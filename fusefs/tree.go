@@ -14,6 +14,9 @@ type link struct {
 	stored, view string
 }
 
+// self is a folder's name in itself.
+func (f *file) self() link { return link{f, ".", "."} }
+
 // node is a file as the kernel knows it.
 type node struct {
 	id   uint64
@@ -72,7 +75,7 @@ func viewName(l link) string   { return l.view }
 // firstLink needs the tree lock. The root is "." in itself.
 func (m *mount) firstLink(f *file) (link, bool) {
 	if f == m.root {
-		return link{f, ".", "."}, true
+		return f.self(), true
 	}
 	if len(f.links) == 0 {
 		return link{}, false

@@ -18,8 +18,6 @@ const (
 	cachedNames = 4096
 	// nameFolders bounds the folders whose names are asked about another's.
 	nameFolders = 24
-	// entriesPerUse is how much listing one use of a folder's names pays for, while its version proves nothing.
-	entriesPerUse = 64
 )
 
 // Names maps the names of one folder between the source and the view. A nil
@@ -31,10 +29,9 @@ type Names struct {
 	mu       sync.Mutex
 	version  records.Version
 	nonASCII bool
-	// recent says that the folder may have changed, and kept its version. Until that
-	// is past, spare counts the uses that do without a new listing.
-	recent bool
-	spare  int
+	// recent says that the folder may have changed and kept its version, and so is listed again from relistAt.
+	recent   bool
+	relistAt time.Time
 	// added holds the names made through the view since the folder was listed.
 	added, addedViews map[string]string
 	// removed holds, by view name, what was removed lately: a save may make it again.
@@ -132,10 +129,11 @@ func (s *Source) Names(dir string) *Names {
 	if old != nil && old.serves(info.Version) {
 		return old
 	}
-	recent := info.Recent()
+	recent, start := info.Recent(), time.Now()
 	entries, err := s.List(dir) // what cannot be listed has no names to decode
 	n := s.newNames(dir, entries, old)
-	n.generation, n.recent, n.spare = generation, recent, len(entries)/entriesPerUse
+	// Listing again must take but a small part of the time in which a folder is filled.
+	n.generation, n.recent, n.relistAt = generation, recent, time.Now().Add(min(20*time.Since(start), time.Second))
 	// The path may have led to another folder meanwhile.
 	if after, _ := s.Stat(dir); err == nil && after.ID == info.ID {
 		n.version = info.Version
@@ -184,10 +182,7 @@ func (n *Names) matches(v records.Version) bool {
 func (n *Names) serves(v records.Version) bool {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if n.recent {
-		n.spare--
-	}
-	return n.version == v && (!n.recent || n.spare >= 0 && v.Recent())
+	return n.version == v && (!n.recent || time.Now().Before(n.relistAt))
 }
 
 func (s *Source) nonASCIINames(dir string) []string {
