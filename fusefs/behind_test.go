@@ -66,13 +66,21 @@ func onMounts(t *testing.T, kinds []string, test func(t *testing.T, tree *mountt
 // age lets a change grow older than the tick of any clock, so that the mount trusts its caches.
 func age() { time.Sleep(60 * time.Millisecond) }
 
+// metChange reports whether a reader got what it may if the mount learns of a change in the middle of its reading.
+func metChange(how, got string, err error, old, now string) bool {
+	if how == "by rename" || how == "made again" {
+		return errors.Is(err, syscall.ESTALE)
+	}
+	return err == nil && len(now) > len(old) && got == old+now[len(old):]
+}
+
 // wantNewContent reads a file that has just changed behind the mount.
 func wantNewContent(tree *mounttest.Tree, name string, old, now sides, atOnce bool) {
 	tree.T.Helper()
 	tree.Eventually("the change showed", func() bool {
 		data, err := os.ReadFile(tree.In(name))
 		isOld := string(data) == old.view || errors.Is(err, fs.ErrNotExist)
-		if string(data) != now.view && (atOnce || !isOld) {
+		if string(data) != now.view && (atOnce || !isOld && !metChange(name, string(data), err, old.view, now.view)) {
 			tree.T.Fatalf("it reads %.200q (%d bytes), %v; want %.200q (%d bytes)", data, len(data), err, now.view, len(now.view))
 		}
 		return string(data) == now.view
