@@ -95,8 +95,8 @@ func (m *mount) timeout(f *file) time.Duration {
 		return m.entryTimeout(f)
 	}
 	// A change through another hard link is reported in that link's folder.
-	if l, ok := m.linkOf(f); ok && f.info.Links == 1 && (f.record != nil || !f.isRegular()) {
-		return m.entryTimeout(l.dir)
+	if f.info.Links == 1 && (f.record != nil || !f.isRegular()) && m.inWatchedFolder(f) {
+		return watchedTimeout
 	}
 	return unwatchedTimeout
 }
@@ -107,6 +107,12 @@ func (m *mount) entryTimeout(dir *file) time.Duration {
 		return watchedTimeout
 	}
 	return unwatchedTimeout
+}
+
+// inWatchedFolder goes by f's first name.
+func (m *mount) inWatchedFolder(f *file) bool {
+	l, ok := m.linkOf(f)
+	return ok && m.entryTimeout(l.dir) == watchedTimeout
 }
 
 func (m *mount) GetAttr(_ <-chan struct{}, in *fuse.GetAttrIn, out *fuse.AttrOut) fuse.Status {

@@ -28,7 +28,7 @@ func (m *mount) canPutOff(f *file, who *caller) bool {
 
 // putOff queues f when git first finds it. As for the scout, only cheap reads are made unasked.
 func (m *mount) putOff(f *file) {
-	if l, ok := m.linkOf(f); !ok || f.raw != nil || f.info.Size > records.SmallFile || m.entryTimeout(l.dir) != watchedTimeout {
+	if f.raw != nil || f.info.Size > records.SmallFile || !m.inWatchedFolder(f) {
 		return
 	}
 	b := &m.backlog

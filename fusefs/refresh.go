@@ -145,7 +145,7 @@ func (m *mount) measure(f *file) error {
 			f.record, err = m.measureUnnamed(f, path)
 		}
 	default:
-		if l, ok := m.linkOf(f); ok && m.entryTimeout(l.dir) != watchedTimeout {
+		if named && !m.inWatchedFolder(f) {
 			m.src.Forms.CheckRules(path)
 		}
 		if f.record = m.src.Forms.Cached(path, f.info.Version); f.record == nil {

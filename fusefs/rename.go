@@ -118,17 +118,19 @@ func (m *mount) rename(f, old *file, from, to link, flags uint32, who *caller) e
 func (m *mount) move(f, old *file, from, to link, here, there *source.Place, flags uint32) error {
 	m.tree.Lock()
 	defer m.tree.Unlock()
-	replaced := old
+	var replaced, exchanged *file
 	if flags&renameExchange != 0 {
-		replaced = nil
+		exchanged = old
+	} else {
+		replaced = old
 	}
 	if err := m.unnaming(replaced, func() error { return here.Rename(there, flags) }); err != nil {
 		return err
 	}
 	m.removeLink(from)
 	m.addLink(f, to)
-	if flags&renameExchange != 0 && old != nil {
-		m.addLink(old, from)
+	if exchanged != nil {
+		m.addLink(exchanged, from)
 	}
 	return nil
 }

@@ -22,8 +22,7 @@ const (
 
 // listing is a folder's regular files and sub-folders, sorted by name.
 type listing struct {
-	version        Version
-	doubtful       bool // the folder may hold other names, though it keeps its version
+	version        Version // zero if the folder may hold other names at the version that it had
 	files, folders []string
 	byExtension    map[string][]string
 }
@@ -58,13 +57,15 @@ func (f *Forms) list(dir string) *listing {
 	return f.listings.get(dir, f.changedAt(dir), func(old *listing) *listing {
 		l := &listing{byExtension: map[string][]string{}}
 		if info, err := fs.Stat(f.fsys, dir); err == nil {
-			if l.version = versionOf(dir, info); old != nil && old.version == l.version && !old.doubtful {
+			if l.version = versionOf(dir, info); old != nil && old.version == l.version {
 				return old
 			}
-			l.doubtful = l.version.Recent()
 		}
+		recent := l.version.Recent()
 		entries, err := fs.ReadDir(f.fsys, dir) // an unreadable folder has no witnesses
-		l.doubtful = l.doubtful || err != nil
+		if recent || err != nil {
+			l.version = Version{}
+		}
 		for _, entry := range entries {
 			switch name := entry.Name(); {
 			case entry.Type().IsRegular() && name[0] != '.':

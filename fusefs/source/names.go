@@ -144,7 +144,7 @@ func (s *Source) Names(dir string) *Names {
 
 // NamesOf is like [Source.Names], and covers all of a listing even if the folder has changed since.
 func (s *Source) NamesOf(dir string, entries []Entry) *Names {
-	if !s.decodesNames(dir) || len(nonASCII(entries)) == 0 {
+	if !s.decodesNames(dir) || !slices.ContainsFunc(entries, func(e Entry) bool { return !ASCII(e.Name) }) {
 		return nil
 	}
 	n := s.Names(dir)
