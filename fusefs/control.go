@@ -1,6 +1,9 @@
 package fusefs
 
-import "github.com/utf8fs/utf8fs/fusefs/source"
+import (
+	"github.com/utf8fs/utf8fs/codec/format/docx"
+	"github.com/utf8fs/utf8fs/fusefs/source"
+)
 
 // Type is the mount's file system type.
 const Type = "fuse.utf8fs"
@@ -31,6 +34,8 @@ type Options struct {
 	AllowOther bool `json:"allowOther,omitempty"`
 	// RawFor names programs, beside git and svn, that get the stored bytes.
 	RawFor []string `json:"rawFor,omitempty"`
+	// Documents say how Word documents are read and saved.
+	Documents docx.Options `json:"documents,omitzero"`
 }
 
 // Status describes a live mount. Its paths are real ones, in [records.Text]'s spelling.

@@ -143,7 +143,9 @@ func setValue(o *fusefs.Options, opt *option, value *unstable.Node) error {
 		return nil
 	case opt.isSwitch && value.Kind != unstable.Bool:
 		return errors.New("the value must be true or false")
-	case !opt.isSwitch && value.Kind != unstable.String:
+	case opt.isNumber && value.Kind != unstable.Integer:
+		return errors.New("the value must be a whole number")
+	case !opt.isSwitch && !opt.isNumber && value.Kind != unstable.String:
 		return errors.New("the value must be text in quotes")
 	case opt.name == "log" && !filepath.IsAbs(string(value.Data)):
 		return errors.New(strconv.Quote(string(value.Data)) + " is not an absolute path")

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/utf8fs/utf8fs/codec"
+	"github.com/utf8fs/utf8fs/codec/format/docx"
 	"github.com/utf8fs/utf8fs/fusefs"
 	"github.com/utf8fs/utf8fs/records"
 )
@@ -20,6 +21,8 @@ type option struct {
 	name, usage string
 	// isSwitch marks an option that is true or false.
 	isSwitch bool
+	// isNumber marks an option that is a whole number.
+	isNumber bool
 	// separator is set for an option with several values, which add up. It
 	// divides them in a variable.
 	separator string
@@ -95,6 +98,46 @@ var options = []*option{
 		get: func(o *fusefs.Options) []string { return o.RawFor },
 	},
 	{
+		name: "track-changes", usage: "store edits of Word documents as revisions; unset, each document decides", isSwitch: true,
+		set: func(o *fusefs.Options, value string) error {
+			on, err := strconv.ParseBool(value)
+			if err != nil {
+				return fmt.Errorf("%q is neither false nor true", value)
+			}
+			o.Documents.Tracking = docx.TrackOff
+			if on {
+				o.Documents.Tracking = docx.TrackOn
+			}
+			return nil
+		},
+		get: func(o *fusefs.Options) []string {
+			if o.Documents.Tracking == docx.TrackAsDocument {
+				return nil
+			}
+			return []string{strconv.FormatBool(o.Documents.Tracking == docx.TrackOn)}
+		},
+	},
+	{
+		name: "author", usage: "name `NAME` as the author of revisions and new Word documents (default utf8fs)",
+		set: func(o *fusefs.Options, value string) error {
+			if strings.TrimSpace(value) == "" {
+				return errors.New("the name is missing")
+			}
+			o.Documents.Author = value
+			return nil
+		},
+		get: func(o *fusefs.Options) []string {
+			if o.Documents.Author == "" {
+				return nil
+			}
+			return []string{o.Documents.Author}
+		},
+	},
+	limit("max-docx-bytes", "refuse a Word document of more than `N` bytes, packed or unpacked (default 64 MiB)",
+		func(o *fusefs.Options) *int64 { return &o.Documents.MaxBytes }),
+	limit("max-markdown-chars", "refuse a save that adds more than `N` characters to a Word document (default 1000000)",
+		func(o *fusefs.Options) *int64 { return &o.Documents.MaxChars }),
+	{
 		name: "log", usage: "keep the log in `FILE` instead of the state folder",
 		set: func(o *fusefs.Options, value string) (err error) {
 			if value == "" {
@@ -164,6 +207,27 @@ func toggle(name, usage string, field func(*fusefs.Options) *bool) *option {
 	return opt
 }
 
+// limit returns an option that is a positive number. A field of 0 stands for the default.
+func limit(name, usage string, field func(*fusefs.Options) *int64) *option {
+	return &option{
+		name: name, usage: usage, isNumber: true,
+		set: func(o *fusefs.Options, value string) error {
+			n, err := strconv.ParseInt(strings.ReplaceAll(value, "_", ""), 10, 64)
+			if err != nil || n < 1 {
+				return fmt.Errorf("%q is not a positive number", value)
+			}
+			*field(o) = n
+			return nil
+		},
+		get: func(o *fusefs.Options) []string {
+			if *field(o) == 0 {
+				return nil
+			}
+			return []string{strconv.FormatInt(*field(o), 10)}
+		},
+	}
+}
+
 // find returns the option of a name, or nil. Underscores count as hyphens, and
 // an option with several values may be named in the plural.
 func find(name string) *option {
@@ -193,7 +257,7 @@ func Args(o fusefs.Options) []string {
 	var args []string
 	for _, opt := range options {
 		for _, value := range opt.get(&o) {
-			if opt.isSwitch {
+			if opt.isSwitch && value == "true" {
 				args = append(args, "--"+opt.name)
 			} else {
 				args = append(args, "--"+opt.name+"="+value)
