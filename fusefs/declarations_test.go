@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/utf8fs/utf8fs/internal/mounttest"
+	"github.com/utf8fs/utf8fs/fusefs/mounttest"
 )
 
 // declaring returns text in which ENC is the stored spelling on disk, and utf-8 in the view.

@@ -1,3 +1,5 @@
+//go:build linux
+
 // Package fusefs is the kernel's side of utf8fs: it serves a source as a FUSE
 // mount in which text reads and writes as UTF-8.
 //

@@ -3,7 +3,7 @@ package fusefs_test
 import (
 	"testing"
 
-	"github.com/utf8fs/utf8fs/internal/mounttest"
+	"github.com/utf8fs/utf8fs/fusefs/mounttest"
 	"github.com/utf8fs/utf8fs/records"
 )
 

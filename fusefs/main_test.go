@@ -5,7 +5,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/utf8fs/utf8fs/internal/mounttest"
+	"github.com/utf8fs/utf8fs/fusefs/mounttest"
 )
 
 func TestMain(m *testing.M) {

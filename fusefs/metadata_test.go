@@ -4,7 +4,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/utf8fs/utf8fs/internal/mounttest"
+	"github.com/utf8fs/utf8fs/fusefs/mounttest"
 )
 
 // keepsMetadata saves f.c in place in several ways, and compares its metadata in the source.

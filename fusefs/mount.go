@@ -1,10 +1,11 @@
+//go:build linux
+
 package fusefs
 
 import (
 	"errors"
 	"log"
 	"os"
-	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -14,6 +15,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/utf8fs/utf8fs/codec/detect"
+	"github.com/utf8fs/utf8fs/fusefs/control"
+	"github.com/utf8fs/utf8fs/fusefs/internal/serveloop"
 	"github.com/utf8fs/utf8fs/fusefs/source"
 	"github.com/utf8fs/utf8fs/records"
 )
@@ -26,7 +29,7 @@ type mount struct {
 	fuse.RawFileSystem // ENOSYS, for which the kernel has fallbacks
 
 	src     *source.Source
-	options Options
+	options control.Options
 	dir     string
 	// noOpen is a read-only mount on which the kernel opens files without asking.
 	noOpen, noOpenDir bool
@@ -79,7 +82,7 @@ type Server struct {
 // and returns when the mount is ready. echo, if not nil, is given every log
 // entry. Mount sets the process's umask to 0, as it is the caller's that
 // applies to new files.
-func Mount(sourcePath, dir string, o Options, echo func(records.Entry)) (*Server, error) {
+func Mount(sourcePath, dir string, o control.Options, echo func(records.Entry)) (*Server, error) {
 	dir, err := source.RealPath(dir)
 	if err != nil {
 		return nil, err
@@ -97,22 +100,22 @@ func Mount(sourcePath, dir string, o Options, echo func(records.Entry)) (*Server
 		return nil, errors.Join(err, src.Close())
 	}
 	unix.Umask(0)
-	serve, err := connect(m)
+	loop, err := serveloop.Mount(m, dir, m.mountOptions())
+	if errors.Is(err, serveloop.ErrNoDevice) {
+		err = errors.Join(err, Detach(dir, true))
+	}
 	if err != nil {
 		return nil, errors.Join(err, m.watcher.close(), src.Close())
 	}
-	// With no processor to spare, the runtime would take one away from each
-	// thread that waits in a system call, and hand it back microseconds later.
-	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 4)
 	s := &Server{m: m, done: make(chan struct{})}
 	go func() {
-		serve()
+		loop.Serve()
 		s.finish()
 	}()
 	return s, nil
 }
 
-func newMount(src *source.Source, dir string, o Options) (*mount, error) {
+func newMount(src *source.Source, dir string, o control.Options) (*mount, error) {
 	const remembered = 4096
 	m := &mount{
 		RawFileSystem: fuse.NewDefaultRawFileSystem(), src: src, options: o, dir: dir,
@@ -145,7 +148,7 @@ func holdsRepository(src *source.Source) bool {
 
 func (m *mount) mountOptions() *fuse.MountOptions {
 	o := &fuse.MountOptions{
-		FsName: m.src.Path, Name: strings.TrimPrefix(Type, "fuse."),
+		FsName: m.src.Path, Name: strings.TrimPrefix(control.Type, "fuse."),
 		DirectMount: os.Geteuid() == 0, DirectMountFlags: mountFlags(m.options.ReadOnly),
 		AllowOther: m.options.AllowOther, EnableAcl: m.options.AllowOther,
 		MaxWrite: maxWrite, MaxBackground: 64,

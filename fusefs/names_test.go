@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/utf8fs/utf8fs/internal/mounttest"
+	"github.com/utf8fs/utf8fs/fusefs/mounttest"
 	"github.com/utf8fs/utf8fs/records"
 )
 

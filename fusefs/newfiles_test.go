@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/utf8fs/utf8fs/internal/mounttest"
+	"github.com/utf8fs/utf8fs/fusefs/mounttest"
 )
 
 func TestFormOfNewText(t *testing.T) {

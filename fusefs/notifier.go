@@ -1,21 +1,18 @@
+//go:build linux
+
 package fusefs
 
 import (
 	"sync"
-	"sync/atomic"
 	"time"
-	"unsafe"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
-	"golang.org/x/sys/unix"
 )
 
 // notifier tells the kernel what to drop from its caches. A notification fails
 // only if the kernel has already dropped the thing itself.
 type notifier struct {
 	kernel *fuse.Server
-	// device is the kernel's descriptor, or 0 where go-fuse keeps it to itself.
-	device atomic.Int32
 	// aside counts the notifications under way that are not in the queue.
 	aside sync.WaitGroup
 
@@ -39,21 +36,8 @@ func newNotifier(kernel *fuse.Server) *notifier {
 	return n
 }
 
-// dropAttributes is done when it returns. It spares go-fuse's allocations, since git status needs it twice for every file.
-func (n *notifier) dropAttributes(node uint64) fuse.Status {
-	device := n.device.Load()
-	if device == 0 {
-		return n.kernel.InodeNotify(node, -1, 0)
-	}
-	var message struct {
-		fuse.OutHeader
-		fuse.NotifyInvalInodeOut
-	}
-	message.OutHeader = fuse.OutHeader{Length: uint32(unsafe.Sizeof(message)), Status: -fuse.NOTIFY_INVAL_INODE}
-	message.Ino, message.Off = node, -1
-	_, err := unix.Write(int(device), unsafe.Slice((*byte)(unsafe.Pointer(&message)), unsafe.Sizeof(message)))
-	return fuse.ToStatus(err)
-}
+// dropAttributes is done when it returns.
+func (n *notifier) dropAttributes(node uint64) fuse.Status { return n.kernel.InodeNotify(node, -1, 0) }
 
 // dropPages calls then, on a goroutine of its own, once they are gone.
 func (n *notifier) dropPages(node uint64, then func()) {

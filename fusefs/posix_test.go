@@ -7,7 +7,7 @@ import (
 
 	"github.com/hanwen/go-fuse/v2/posixtest"
 
-	"github.com/utf8fs/utf8fs/internal/mounttest"
+	"github.com/utf8fs/utf8fs/fusefs/mounttest"
 )
 
 func TestPOSIX(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/utf8fs/utf8fs/internal/mounttest"
+	"github.com/utf8fs/utf8fs/fusefs/mounttest"
 )
 
 // Each text is one that detection alone would misread, or that has an exception.

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/utf8fs/utf8fs/internal/mounttest"
+	"github.com/utf8fs/utf8fs/fusefs/mounttest"
 )
 
 // wantEditable checks a file's view, that saving it changes nothing, and that an edit changes one byte.

@@ -1,3 +1,5 @@
+//go:build linux
+
 package fusefs
 
 import (
@@ -8,6 +10,8 @@ import (
 	"time"
 
 	"github.com/moby/sys/mountinfo"
+
+	"github.com/utf8fs/utf8fs/fusefs/control"
 )
 
 // A file that changes node loses the bind mounts on it, in every namespace, and
@@ -80,7 +84,7 @@ func scanBinds(mountPoint string) map[string]bool {
 	own := mountsOf("self")
 	var ours *mountinfo.Info
 	for _, info := range own {
-		if info.Mountpoint == mountPoint && info.FSType == Type {
+		if info.Mountpoint == mountPoint && info.FSType == control.Type {
 			ours = info
 		}
 	}

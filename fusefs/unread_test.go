@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/utf8fs/utf8fs/internal/mounttest"
+	"github.com/utf8fs/utf8fs/fusefs/mounttest"
 )
 
 // bytesRead is all that the server has read so far, from the source and the kernel.

@@ -1,3 +1,5 @@
+//go:build linux
+
 package fusefs
 
 import (
@@ -8,6 +10,7 @@ import (
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
 
+	"github.com/utf8fs/utf8fs/fusefs/control"
 	"github.com/utf8fs/utf8fs/fusefs/source"
 	"github.com/utf8fs/utf8fs/records"
 )
@@ -16,7 +19,7 @@ const errNoAttribute = unix.Errno(fuse.ENOATTR)
 
 func (m *mount) GetXAttr(_ <-chan struct{}, in *fuse.InHeader, name string, dest []byte) (uint32, fuse.Status) {
 	f := m.node(in.NodeId).file
-	if !strings.HasPrefix(name, xattrPrefix) {
+	if !strings.HasPrefix(name, control.XattrPrefix) {
 		if m.src.Root == nil {
 			return 0, fuse.ENOATTR
 		}
@@ -32,13 +35,13 @@ func (m *mount) GetXAttr(_ <-chan struct{}, in *fuse.InHeader, name string, dest
 func (m *mount) ownXattr(f *file, name string) (string, error) {
 	path, _ := m.pathOf(f)
 	switch {
-	case name == XattrStored:
+	case name == control.XattrStored:
 		return path, nil
-	case name == XattrRefusal:
+	case name == control.XattrRefusal:
 		if reason, ok := m.refusals.Get(path); ok {
 			return reason, nil
 		}
-	case name == XattrEncoding && f.isRegular():
+	case name == control.XattrEncoding && f.isRegular():
 		f.mu.Lock()
 		defer f.mu.Unlock()
 		if err := m.refresh(f); err != nil {
@@ -48,12 +51,12 @@ func (m *mount) ownXattr(f *file, name string) (string, error) {
 			return "", err
 		}
 		return f.record.EncodingName(), nil
-	case name == XattrStatus && f == m.root:
-		status := Status{Source: records.Text(m.src.Path), PID: os.Getpid(), Options: m.options}
+	case name == control.XattrStatus && f == m.root:
+		status := control.Status{Source: records.Text(m.src.Path), PID: os.Getpid(), Options: m.options}
 		status.Options.StateDir, status.Options.LogPath = records.Text(m.options.StateDir), records.Text(m.options.LogPath)
 		text, err := json.Marshal(status)
 		return string(text), err
-	case name == XattrSync && f == m.root:
+	case name == control.XattrSync && f == m.root:
 		return "", m.catchUp()
 	}
 	return "", errNoAttribute
@@ -87,7 +90,7 @@ func (m *mount) RemoveXAttr(_ <-chan struct{}, in *fuse.InHeader, name string) f
 }
 
 func (m *mount) changeXattr(id uint64, name string, change func(*source.Handle) error) fuse.Status {
-	if strings.HasPrefix(name, xattrPrefix) {
+	if strings.HasPrefix(name, control.XattrPrefix) {
 		return fuse.EPERM
 	}
 	f := m.node(id).file

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/utf8fs/utf8fs/internal/mounttest"
+	"github.com/utf8fs/utf8fs/fusefs/mounttest"
 )
 
 // mountKind is a way of keeping the kernel's caches true.

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/utf8fs/utf8fs/internal/mounttest"
+	"github.com/utf8fs/utf8fs/fusefs/mounttest"
 )
 
 // smallDisk mounts a tmpfs on dir, and returns a function that leaves only some pages of it free.

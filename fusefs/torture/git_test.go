@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/utf8fs/utf8fs/internal/mounttest"
+	"github.com/utf8fs/utf8fs/fusefs/mounttest"
 )
 
 // racedFile is saved and read while git works on it.

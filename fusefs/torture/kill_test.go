@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/utf8fs/utf8fs/internal/mounttest"
+	"github.com/utf8fs/utf8fs/fusefs/mounttest"
 )
 
 // victim is a file that is being saved when the server is killed.

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/utf8fs/utf8fs/internal/mounttest"
+	"github.com/utf8fs/utf8fs/fusefs/mounttest"
 )
 
 // contested is a file that two writers save and two readers read.

@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/utf8fs/utf8fs/internal/mounttest"
+	"github.com/utf8fs/utf8fs/fusefs/mounttest"
 	"github.com/utf8fs/utf8fs/records"
 )
 

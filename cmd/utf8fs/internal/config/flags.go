@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/utf8fs/utf8fs/codec"
-	"github.com/utf8fs/utf8fs/fusefs"
+	"github.com/utf8fs/utf8fs/fusefs/control"
 )
 
 // Detection names the options that bear on which encoding a file gets.
@@ -52,11 +52,11 @@ func (f *Flags) Any() bool { return len(f.given) > 0 }
 // add checks a value at once, so that a mistake is one of usage.
 func (f *Flags) add(opt *option, value string) error {
 	f.given = append(f.given, setting{opt, value})
-	return opt.set(&fusefs.Options{}, value)
+	return opt.set(&control.Options{}, value)
 }
 
 // Over returns o with the flags applied.
-func (f *Flags) Over(o fusefs.Options) fusefs.Options {
+func (f *Flags) Over(o control.Options) control.Options {
 	o.Rules, o.Exclude, o.RawFor = slices.Clip(o.Rules), slices.Clip(o.Exclude), slices.Clip(o.RawFor)
 	for _, s := range f.given {
 		_ = s.option.set(&o, s.value) // add has checked it

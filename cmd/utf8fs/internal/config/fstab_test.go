@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/utf8fs/utf8fs/fusefs"
+	"github.com/utf8fs/utf8fs/fusefs/control"
 )
 
 func TestOptionList(t *testing.T) {
@@ -20,7 +20,7 @@ func TestOptionList(t *testing.T) {
 		var flags Flags
 		if err := flags.addList(list); err != nil {
 			t.Errorf("%s: %v", list, err)
-		} else if got := Args(flags.Over(fusefs.Options{})); !slices.Equal(got, strings.Fields(want)) {
+		} else if got := Args(flags.Over(control.Options{})); !slices.Equal(got, strings.Fields(want)) {
 			t.Errorf("%s gives %q, want %q", list, got, want)
 		}
 	}
@@ -37,7 +37,7 @@ func FuzzSourceFile(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
-		var o fusefs.Options
+		var o control.Options
 		if err := parseFile(&o, "name", text, true); err != nil && !strings.HasPrefix(err.Error(), "name:") {
 			t.Errorf("the error has no place: %v", err)
 		}

@@ -16,7 +16,7 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/ui"
-	"github.com/utf8fs/utf8fs/fusefs"
+	"github.com/utf8fs/utf8fs/fusefs/control"
 	"github.com/utf8fs/utf8fs/records"
 )
 
@@ -26,14 +26,14 @@ const FileName = ".utf8fs.toml"
 const maxFileSize = 1 << 20
 
 // Defaults returns the options of a user who has set none.
-func Defaults() (o fusefs.Options, err error) {
+func Defaults() (o control.Options, err error) {
 	o.StateDir, err = records.DefaultStateDir()
 	return o, err
 }
 
 // Load returns the options for the source at root, or for none if root is "".
 // Flags win over variables, then the source's file, then the user's.
-func (f *Flags) Load(root string) (fusefs.Options, error) {
+func (f *Flags) Load(root string) (control.Options, error) {
 	o, err := Defaults()
 	if dir := Home(); err == nil && dir != "" {
 		err = readFile(&o, filepath.Join(dir, "utf8fs", "config.toml"), false)
@@ -64,7 +64,7 @@ func Home() string {
 	return filepath.Join(home, ".config")
 }
 
-func readVariables(o *fusefs.Options) error {
+func readVariables(o *control.Options) error {
 	for _, opt := range options {
 		name := "UTF8FS_" + strings.ToUpper(strings.ReplaceAll(opt.name, "-", "_"))
 		values := []string{os.Getenv(name)}
@@ -83,7 +83,7 @@ func readVariables(o *fusefs.Options) error {
 	return nil
 }
 
-func readFile(o *fusefs.Options, path string, inSource bool) error {
+func readFile(o *control.Options, path string, inSource bool) error {
 	info, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR), errors.Is(err, fs.ErrPermission):
@@ -100,7 +100,7 @@ func readFile(o *fusefs.Options, path string, inSource bool) error {
 	return parseFile(o, path, bytes.TrimPrefix(text, []byte("\uFEFF")), inSource)
 }
 
-func parseFile(o *fusefs.Options, path string, text []byte, inSource bool) error {
+func parseFile(o *control.Options, path string, text []byte, inSource bool) error {
 	// The decoder checks the document, and the parser then tells each key's line.
 	if bad, ok := errors.AsType[*toml.DecodeError](toml.Unmarshal(text, new(map[string]any))); ok {
 		line, _ := bad.Position()
@@ -132,7 +132,7 @@ func parseFile(o *fusefs.Options, path string, text []byte, inSource bool) error
 	return parser.Error()
 }
 
-func setValue(o *fusefs.Options, opt *option, value *unstable.Node) error {
+func setValue(o *control.Options, opt *option, value *unstable.Node) error {
 	switch {
 	case value.Kind == unstable.Array && opt.separator != "":
 		for each := value.Children(); each.Next(); {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/utf8fs/utf8fs/codec"
 	"github.com/utf8fs/utf8fs/codec/format/docx"
-	"github.com/utf8fs/utf8fs/fusefs"
+	"github.com/utf8fs/utf8fs/fusefs/control"
 	"github.com/utf8fs/utf8fs/records"
 )
 
@@ -28,19 +28,19 @@ type option struct {
 	separator string
 	// inSource lets a file in the source set the option.
 	inSource bool
-	set      func(o *fusefs.Options, value string) error
+	set      func(o *control.Options, value string) error
 	// get returns the values that set would need; none for the default.
-	get func(o *fusefs.Options) []string
+	get func(o *control.Options) []string
 }
 
 var options = []*option{
 	{
 		name: "encoding", usage: "take `ENC` where nothing stronger speaks and the bytes fit it", inSource: true,
-		set: func(o *fusefs.Options, value string) (err error) {
+		set: func(o *control.Options, value string) (err error) {
 			o.Encoding, err = Encoding(value)
 			return err
 		},
-		get: func(o *fusefs.Options) []string {
+		get: func(o *control.Options) []string {
 			if o.Encoding == nil {
 				return nil
 			}
@@ -49,16 +49,16 @@ var options = []*option{
 	},
 	{
 		name: "rule", usage: "give matching files a form, as `GLOB=ENC[,crlf]`; a later rule wins", separator: ";", inSource: true,
-		set: func(o *fusefs.Options, value string) error {
+		set: func(o *control.Options, value string) error {
 			rule, err := records.ParseRule(value)
 			o.Rules = append(o.Rules, rule)
 			return err
 		},
-		get: func(o *fusefs.Options) []string { return spell(o.Rules) },
+		get: func(o *control.Options) []string { return spell(o.Rules) },
 	},
 	{
 		name: "exclude-encoding", usage: "never detect `ENC`; may be a list with commas", separator: ",", inSource: true,
-		set: func(o *fusefs.Options, value string) error {
+		set: func(o *control.Options, value string) error {
 			for name := range strings.SplitSeq(value, ",") {
 				enc, err := Encoding(strings.TrimSpace(name))
 				if err != nil {
@@ -68,25 +68,25 @@ var options = []*option{
 			}
 			return nil
 		},
-		get: func(o *fusefs.Options) []string { return spell(o.Exclude) },
+		get: func(o *control.Options) []string { return spell(o.Exclude) },
 	},
 	toggle("guess", "take the best candidate where a file would be undecided",
-		func(o *fusefs.Options) *bool { return &o.Guess }),
+		func(o *control.Options) *bool { return &o.Guess }),
 	choice("eol", "lf", "keep", "line endings in the view: `MODE` is lf (the default) or keep",
-		func(o *fusefs.Options) *bool { return &o.KeepEOL }),
+		func(o *control.Options) *bool { return &o.KeepEOL }),
 	choice("declarations", "utf-8", "keep", "charset declarations in the view: `MODE` is utf-8 (the default) or keep",
-		func(o *fusefs.Options) *bool { return &o.KeepDeclarations }),
+		func(o *control.Options) *bool { return &o.KeepDeclarations }),
 	choice("new-files", "neighbours", "utf-8", "the form of new files: `MODE` is neighbours (the default) or utf-8",
-		func(o *fusefs.Options) *bool { return &o.NewUTF8 }),
+		func(o *control.Options) *bool { return &o.NewUTF8 }),
 	toggle("fold", "store a look-alike for a character that the file's encoding lacks",
-		func(o *fusefs.Options) *bool { return &o.Fold }),
+		func(o *control.Options) *bool { return &o.Fold }),
 	toggle("read-only", "refuse every change",
-		func(o *fusefs.Options) *bool { return &o.ReadOnly }),
+		func(o *control.Options) *bool { return &o.ReadOnly }),
 	toggle("allow-other", "let other users in, as far as each file's permissions allow",
-		func(o *fusefs.Options) *bool { return &o.AllowOther }),
+		func(o *control.Options) *bool { return &o.AllowOther }),
 	{
 		name: "raw-for", usage: "give `PROGRAM` the stored bytes, as git and svn get them", separator: ",",
-		set: func(o *fusefs.Options, value string) error {
+		set: func(o *control.Options, value string) error {
 			for program := range strings.SplitSeq(value, ",") {
 				if program = strings.TrimSpace(program); program == "" {
 					return errors.New("a program's name is missing")
@@ -95,11 +95,11 @@ var options = []*option{
 			}
 			return nil
 		},
-		get: func(o *fusefs.Options) []string { return o.RawFor },
+		get: func(o *control.Options) []string { return o.RawFor },
 	},
 	{
 		name: "track-changes", usage: "store edits of Word documents as revisions; unset, each document decides", isSwitch: true,
-		set: func(o *fusefs.Options, value string) error {
+		set: func(o *control.Options, value string) error {
 			on, err := strconv.ParseBool(value)
 			if err != nil {
 				return fmt.Errorf("%q is neither false nor true", value)
@@ -110,7 +110,7 @@ var options = []*option{
 			}
 			return nil
 		},
-		get: func(o *fusefs.Options) []string {
+		get: func(o *control.Options) []string {
 			if o.Documents.Tracking == docx.TrackAsDocument {
 				return nil
 			}
@@ -119,14 +119,14 @@ var options = []*option{
 	},
 	{
 		name: "author", usage: "name `NAME` as the author of revisions and new Word documents (default utf8fs)",
-		set: func(o *fusefs.Options, value string) error {
+		set: func(o *control.Options, value string) error {
 			if strings.TrimSpace(value) == "" {
 				return errors.New("the name is missing")
 			}
 			o.Documents.Author = value
 			return nil
 		},
-		get: func(o *fusefs.Options) []string {
+		get: func(o *control.Options) []string {
 			if o.Documents.Author == "" {
 				return nil
 			}
@@ -134,19 +134,19 @@ var options = []*option{
 		},
 	},
 	limit("max-docx-bytes", "refuse a Word document of more than `N` bytes, packed or unpacked (default 64 MiB)",
-		func(o *fusefs.Options) *int64 { return &o.Documents.MaxBytes }),
+		func(o *control.Options) *int64 { return &o.Documents.MaxBytes }),
 	limit("max-markdown-chars", "refuse a save that adds more than `N` characters to a Word document (default 1000000)",
-		func(o *fusefs.Options) *int64 { return &o.Documents.MaxChars }),
+		func(o *control.Options) *int64 { return &o.Documents.MaxChars }),
 	{
 		name: "log", usage: "keep the log in `FILE` instead of the state folder",
-		set: func(o *fusefs.Options, value string) (err error) {
+		set: func(o *control.Options, value string) (err error) {
 			if value == "" {
 				return errors.New("the file's name is missing")
 			}
 			o.LogPath, err = filepath.Abs(value)
 			return err
 		},
-		get: func(o *fusefs.Options) []string {
+		get: func(o *control.Options) []string {
 			if o.LogPath == "" || o.LogPath == records.OpenState(o.StateDir).LogPath() {
 				return nil
 			}
@@ -174,10 +174,10 @@ func spell[T fmt.Stringer](values []T) []string {
 }
 
 // choice returns an option that is one of two words.
-func choice(name, usual, other, usage string, field func(*fusefs.Options) *bool) *option {
+func choice(name, usual, other, usage string, field func(*control.Options) *bool) *option {
 	return &option{
 		name: name, usage: usage,
-		set: func(o *fusefs.Options, value string) error {
+		set: func(o *control.Options, value string) error {
 			is := func(word string) bool {
 				return strings.EqualFold(value, word) || strings.EqualFold(value, strings.ReplaceAll(word, "-", ""))
 			}
@@ -186,7 +186,7 @@ func choice(name, usual, other, usage string, field func(*fusefs.Options) *bool)
 			}
 			return nil
 		},
-		get: func(o *fusefs.Options) []string {
+		get: func(o *control.Options) []string {
 			if !*field(o) {
 				return nil
 			}
@@ -195,10 +195,10 @@ func choice(name, usual, other, usage string, field func(*fusefs.Options) *bool)
 	}
 }
 
-func toggle(name, usage string, field func(*fusefs.Options) *bool) *option {
+func toggle(name, usage string, field func(*control.Options) *bool) *option {
 	opt := choice(name, "false", "true", usage, field)
 	setWord := opt.set
-	opt.isSwitch, opt.set = true, func(o *fusefs.Options, value string) error {
+	opt.isSwitch, opt.set = true, func(o *control.Options, value string) error {
 		if on, err := strconv.ParseBool(value); err == nil {
 			value = strconv.FormatBool(on)
 		}
@@ -208,10 +208,10 @@ func toggle(name, usage string, field func(*fusefs.Options) *bool) *option {
 }
 
 // limit returns an option that is a positive number. A field of 0 stands for the default.
-func limit(name, usage string, field func(*fusefs.Options) *int64) *option {
+func limit(name, usage string, field func(*control.Options) *int64) *option {
 	return &option{
 		name: name, usage: usage, isNumber: true,
-		set: func(o *fusefs.Options, value string) error {
+		set: func(o *control.Options, value string) error {
 			n, err := strconv.ParseInt(strings.ReplaceAll(value, "_", ""), 10, 64)
 			if err != nil || n < 1 {
 				return fmt.Errorf("%q is not a positive number", value)
@@ -219,7 +219,7 @@ func limit(name, usage string, field func(*fusefs.Options) *int64) *option {
 			*field(o) = n
 			return nil
 		},
-		get: func(o *fusefs.Options) []string {
+		get: func(o *control.Options) []string {
 			if *field(o) == 0 {
 				return nil
 			}
@@ -253,7 +253,7 @@ func names(inSource bool) string {
 }
 
 // Args returns the flags that give o.
-func Args(o fusefs.Options) []string {
+func Args(o control.Options) []string {
 	var args []string
 	for _, opt := range options {
 		for _, value := range opt.get(&o) {

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/ui"
-	"github.com/utf8fs/utf8fs/fusefs"
+	"github.com/utf8fs/utf8fs/fusefs/control"
 	"github.com/utf8fs/utf8fs/fusefs/source"
 	"github.com/utf8fs/utf8fs/records"
 )
@@ -45,19 +45,22 @@ func CheckSource(arg string) (string, error) {
 // Request is a mount to be made. Its paths are real ones.
 type Request struct {
 	Source, Dir string
-	Options     fusefs.Options
+	Options     control.Options
 }
 
 // LogPath returns the place of the mount's log.
 func (r *Request) LogPath() string { return logPath(&r.Options) }
 
-func logPath(o *fusefs.Options) string {
+func logPath(o *control.Options) string {
 	return cmp.Or(o.LogPath, records.OpenState(o.StateDir).LogPath())
 }
 
 // Prepare checks all that could make the mount fail or do harm, clears a dead
 // mount from its place, and makes the folder. abandon removes a folder that it made.
 func (r *Request) Prepare() (abandon func(), err error) {
+	if errNoMounts != nil {
+		return nil, errNoMounts
+	}
 	if err := r.checkPlaces(); err != nil {
 		return nil, err
 	}

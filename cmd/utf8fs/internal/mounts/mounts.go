@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/utf8fs/utf8fs/codec"
-	"github.com/utf8fs/utf8fs/fusefs"
+	"github.com/utf8fs/utf8fs/fusefs/control"
 	"github.com/utf8fs/utf8fs/records"
 )
 
@@ -34,7 +34,7 @@ type Table []*Mount
 
 // List reads the mount table. It asks no server, so none can make it wait.
 func List() (Table, error) {
-	infos, err := mountinfo.GetMounts(mountinfo.FSTypeFilter(fusefs.Type))
+	infos, err := mountinfo.GetMounts(mountinfo.FSTypeFilter(control.Type))
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the mount table: %w", err)
 	}
@@ -78,7 +78,7 @@ func (t Table) Sync() error {
 	var failures []error
 	for _, m := range t {
 		// A mount that is dead, gone or closed to us shows us nothing stale.
-		if _, err := attribute(m.Dir, fusefs.XattrSync); errors.Is(err, unix.EIO) {
+		if _, err := attribute(m.Dir, control.XattrSync); errors.Is(err, unix.EIO) {
 			failures = append(failures, fmt.Errorf("the mount at %s may not show the change yet: %w", m.Dir, err))
 		}
 	}
@@ -93,17 +93,17 @@ func (m *Mount) Dead() bool {
 }
 
 // Status asks the server about itself. The paths in the result are real ones.
-func (m *Mount) Status() (fusefs.Status, error) {
+func (m *Mount) Status() (control.Status, error) {
 	// Encodings are compared by pointer, so they are looked up by name.
 	var reply struct {
-		fusefs.Status
+		control.Status
 		Options struct {
-			fusefs.Options
+			control.Options
 			Encoding string   `json:"encoding"`
 			Exclude  []string `json:"exclude"`
 		} `json:"options"`
 	}
-	text, err := attribute(m.Dir, fusefs.XattrStatus)
+	text, err := attribute(m.Dir, control.XattrStatus)
 	if err == nil {
 		err = json.Unmarshal([]byte(text), &reply)
 	}
@@ -117,7 +117,7 @@ func (m *Mount) Status() (fusefs.Status, error) {
 	}
 	o.StateDir, o.LogPath = bytesOf(o.StateDir), bytesOf(o.LogPath)
 	o.LogPath = logPath(&o)
-	return fusefs.Status{Source: m.Source, PID: reply.PID, Options: o}, err
+	return control.Status{Source: m.Source, PID: reply.PID, Options: o}, err
 }
 
 // bytesOf is the inverse of [records.Text].

@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/utf8fs/utf8fs/fusefs"
+	"github.com/utf8fs/utf8fs/fusefs/control"
 	"github.com/utf8fs/utf8fs/fusefs/source"
 )
 
@@ -30,7 +30,7 @@ func Resolve(path string) (string, error) {
 // follow a link at the end. A name that the server cannot answer for, such as
 // that of a missing file, stays as it is.
 func (m *Mount) Stored(path string) string {
-	if stored, err := attribute(path, fusefs.XattrStored); err == nil && filepath.IsLocal(stored) {
+	if stored, err := attribute(path, control.XattrStored); err == nil && filepath.IsLocal(stored) {
 		return filepath.Join(m.Source, stored)
 	}
 	if len(path) <= len(m.Dir) {

@@ -18,7 +18,6 @@ import (
 
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/config"
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/ui"
-	"github.com/utf8fs/utf8fs/fusefs"
 	"github.com/utf8fs/utf8fs/fusefs/source"
 	"github.com/utf8fs/utf8fs/records"
 )
@@ -109,7 +108,7 @@ func (r *Request) Serve(echo func(records.Entry), ready func()) error {
 
 	paceCollector()
 	ui.Report(source.Repair(r.Options.Config))
-	server, err := fusefs.Mount(r.Source, r.Dir, r.Options, echo)
+	server, err := mount(r.Source, r.Dir, r.Options, echo)
 	if err != nil {
 		failure := ui.Errorf("cannot mount %s: %s", r.Source, strings.TrimSpace(strings.TrimPrefix(err.Error(), r.Source+": ")))
 		if errors.Is(err, fs.ErrPermission) || strings.Contains(err.Error(), "fusermount") {

@@ -14,7 +14,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/ui"
-	"github.com/utf8fs/utf8fs/fusefs"
 	"github.com/utf8fs/utf8fs/records"
 )
 
@@ -32,7 +31,7 @@ func ClearDead(dir string) (Table, error) {
 		if m := table.At(dir); m == nil || !m.Dead() {
 			return table, err
 		}
-		if err := fusefs.Detach(dir, true); err != nil {
+		if err := detach(dir, true); err != nil {
 			return nil, ui.Errorf("cannot clear the dead mount at %s: %w", dir, err)
 		}
 	}
@@ -46,17 +45,17 @@ func (m *Mount) Stop(force bool) error {
 		return err
 	}
 	pid, visible := m.server()
-	err := fusefs.Detach(m.Dir, false)
+	err := detach(m.Dir, false)
 	// A file that was just closed keeps the mount busy for a moment.
 	for pause := 10 * time.Millisecond; isBusy(err) && !force && pause < 200*time.Millisecond; pause *= 2 {
 		time.Sleep(pause)
-		err = fusefs.Detach(m.Dir, false)
+		err = detach(m.Dir, false)
 	}
 	switch busy := isBusy(err); {
 	case busy && force && visible:
 		err = unix.Kill(pid, unix.SIGTERM)
 	case busy && force:
-		err = fusefs.Detach(m.Dir, true)
+		err = detach(m.Dir, true)
 	case busy:
 		return ui.Errorf("%s is in use", m.Dir).
 			Hintf("leave it and close its files, or run: utf8fs unmount --force %s", records.ShellWord(m.Dir))

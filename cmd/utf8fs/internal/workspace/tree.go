@@ -5,7 +5,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/utf8fs/utf8fs/codec"
-	"github.com/utf8fs/utf8fs/fusefs"
+	"github.com/utf8fs/utf8fs/fusefs/control"
 	"github.com/utf8fs/utf8fs/fusefs/source"
 	"github.com/utf8fs/utf8fs/records"
 )
@@ -16,7 +16,7 @@ const headSize = 16 << 20
 // Tree is an open source and the options that hold for it.
 type Tree struct {
 	*source.Source
-	Options fusefs.Options
+	Options control.Options
 }
 
 func withFile[T any](t *Tree, path string, use func(source.File, source.Info) (T, error)) (result T, err error) {

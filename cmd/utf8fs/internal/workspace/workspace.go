@@ -13,7 +13,7 @@ import (
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/config"
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/mounts"
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/ui"
-	"github.com/utf8fs/utf8fs/fusefs"
+	"github.com/utf8fs/utf8fs/fusefs/control"
 	"github.com/utf8fs/utf8fs/fusefs/source"
 	"github.com/utf8fs/utf8fs/records"
 )
@@ -45,7 +45,7 @@ type Place struct {
 	// Live is the mount whose root and options hold, or nil.
 	Live *mounts.Mount
 
-	status fusefs.Status // of Live
+	status control.Status // of Live
 	// missing says why Arg cannot be followed to its end.
 	missing error
 }
@@ -121,7 +121,7 @@ func relative(dir, path string) string {
 }
 
 // Options returns the options that hold at a place.
-func (w *Workspace) Options(p *Place) (fusefs.Options, error) {
+func (w *Workspace) Options(p *Place) (control.Options, error) {
 	if p.Live == nil {
 		return w.flags.Load(p.Root)
 	}

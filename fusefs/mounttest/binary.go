@@ -1,3 +1,5 @@
+//go:build linux
+
 // Package mounttest runs real mounts for tests.
 //
 // The server is a separate process, since one that uses its own mount can

@@ -1,3 +1,5 @@
+//go:build linux
+
 package mounttest
 
 import (
@@ -10,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/utf8fs/utf8fs/fusefs"
+	"github.com/utf8fs/utf8fs/fusefs/control"
 )
 
 type server struct {
@@ -27,7 +30,7 @@ func (t *Tree) Mount() {
 	t.server = s
 	go func() { s.exited <- s.cmd.Wait() }()
 	for {
-		if _, err := unix.Getxattr(t.Dir, fusefs.XattrStatus, nil); err == nil {
+		if _, err := unix.Getxattr(t.Dir, control.XattrStatus, nil); err == nil {
 			return
 		}
 		select {

@@ -1,4 +1,6 @@
-package fusefs
+// Package control holds what the commands and a live mount share: its options,
+// and the extended attributes through which it is asked and told things.
+package control
 
 import (
 	"github.com/utf8fs/utf8fs/codec/format/docx"
@@ -11,18 +13,18 @@ const Type = "fuse.utf8fs"
 // Extended attributes that the mount answers itself. They are never listed,
 // so copies do not carry them.
 const (
-	xattrPrefix = "user.utf8fs."
+	XattrPrefix = "user.utf8fs."
 	// XattrEncoding is a file's encoding, "ascii", "binary" or "undecided".
-	XattrEncoding = xattrPrefix + "encoding"
+	XattrEncoding = XattrPrefix + "encoding"
 	// XattrRefusal is the reason for the last refusal at a file's path.
-	XattrRefusal = xattrPrefix + "refusal"
+	XattrRefusal = XattrPrefix + "refusal"
 	// XattrStored is the path of a file or folder in the source, relative and with stored names.
-	XattrStored = xattrPrefix + "stored"
+	XattrStored = XattrPrefix + "stored"
 	// XattrStatus, on the root, is the mount's [Status] as JSON.
-	XattrStatus = xattrPrefix + "status"
+	XattrStatus = XattrPrefix + "status"
 	// XattrSync, on the root, is empty. Reading it returns once the mount shows
 	// every change made so far to the source, the pins and the rules.
-	XattrSync = xattrPrefix + "sync"
+	XattrSync = XattrPrefix + "sync"
 )
 
 // Options are a mount's settings.

@@ -1,0 +1,9 @@
+package mounts
+
+import "github.com/utf8fs/utf8fs/fusefs"
+
+var (
+	errNoMounts error
+	mount       = fusefs.Mount
+	detach      = fusefs.Detach
+)
