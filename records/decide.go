@@ -72,7 +72,7 @@ func (f *Forms) hints(path string, folderPin *codec.Encoding, seen *examined) de
 		Neighbours: func() []detect.Neighbour {
 			f.expectIn(path)
 			// A file's copies know no more than it does.
-			return slices.DeleteFunc(f.neighbours(path, anyExtension), func(n detect.Neighbour) bool { return n.Evidence == seen.evidence && n.Known == nil })
+			return slices.DeleteFunc(f.neighbours(path, anyLanguage), func(n detect.Neighbour) bool { return n.Evidence == seen.evidence && n.Known == nil })
 		},
 	}
 }

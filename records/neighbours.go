@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/utf8fs/utf8fs/codec"
 	"github.com/utf8fs/utf8fs/codec/detect"
@@ -24,15 +23,16 @@ const (
 type listing struct {
 	version        Version // zero if the folder may hold other names at the version that it had
 	files, folders []string
-	byExtension    map[string][]string
+	byLanguage     map[string][]string
+	root           bool // it has a .git entry
 }
 
-// kin names a folder's files with one extension, or with any.
+// kin names a folder's files in one language, or with any.
 type kin struct {
-	dir, extension string
+	dir, language string
 }
 
-const anyExtension = "*"
+const anyLanguage = "*"
 
 // witness is a text file that was examined for its neighbours' sake.
 type witness struct {
@@ -51,11 +51,9 @@ type sample struct {
 // endingVotes counts files by their line ending.
 type endingVotes struct{ crlf, all int }
 
-func extensionOf(name string) string { return strings.ToLower(path.Ext(name)) }
-
 func (f *Forms) list(dir string) *listing {
 	return f.listings.get(dir, f.changedAt(dir), func(old *listing) *listing {
-		l := &listing{byExtension: map[string][]string{}}
+		l := &listing{byLanguage: map[string][]string{}}
 		if info, err := fs.Stat(f.fsys, dir); err == nil {
 			if l.version = versionOf(dir, info); old != nil && old.version == l.version {
 				return old
@@ -68,9 +66,11 @@ func (f *Forms) list(dir string) *listing {
 		}
 		for _, entry := range entries {
 			switch name := entry.Name(); {
+			case name == gitName:
+				l.root = true
 			case entry.Type().IsRegular() && name[0] != '.':
 				l.files = append(l.files, name)
-				l.byExtension[extensionOf(name)] = append(l.byExtension[extensionOf(name)], name)
+				l.byLanguage[typeOf(name).language] = append(l.byLanguage[typeOf(name).language], name)
 			case entry.IsDir() && !Foreign(name):
 				l.folders = append(l.folders, name)
 			}
@@ -102,8 +102,8 @@ func spread(n int, visit func(int) bool) {
 
 func (f *Forms) sample(k kin, l *listing) *sample {
 	names := l.files
-	if k.extension != anyExtension {
-		names = l.byExtension[k.extension]
+	if k.language != anyLanguage {
+		names = l.byLanguage[k.language]
 	}
 	if len(names) == 0 {
 		return &sample{}
@@ -173,11 +173,16 @@ func (f *Forms) outward(k kin, visit func(s *sample, distance int) bool) {
 	for i := 0; i < len(queue) && i < foldersPerSearch && examined < filesPerSearch; i++ {
 		at := queue[i]
 		l := f.list(at.dir)
-		s := f.sample(kin{at.dir, k.extension}, l)
+		if l.root && !isAtOrAbove(at.dir, k.dir) {
+			continue // another project
+		}
+		s := f.sample(kin{at.dir, k.language}, l)
 		if examined += s.examined; !visit(s, at.distance) {
 			return
 		}
-		enqueue(path.Dir(at.dir), at.distance+1)
+		if !l.root {
+			enqueue(path.Dir(at.dir), at.distance+1)
+		}
 		// Half the budget at most, so that a wide folder does not keep the search from going up.
 		folders, room := l.folders, foldersPerSearch/2
 		spread(len(folders), func(j int) bool {
@@ -188,15 +193,17 @@ func (f *Forms) outward(k kin, visit func(s *sample, distance int) bool) {
 	}
 }
 
-// neighbours returns the nearest files with evidence, with the given extension or any.
-func (f *Forms) neighbours(name, extension string) []detect.Neighbour {
+func isAtOrAbove(dir, other string) bool { return dir == "." || Within(other, dir) }
+
+// neighbours returns the nearest files with evidence, in the given language or any.
+func (f *Forms) neighbours(name, language string) []detect.Neighbour {
 	var found []detect.Neighbour
-	own := extensionOf(name)
-	f.outward(kin{path.Dir(name), extension}, func(s *sample, distance int) bool {
+	own := typeOf(name).language
+	f.outward(kin{path.Dir(name), language}, func(s *sample, distance int) bool {
 		for _, w := range s.witnesses {
 			if w.path != name && len(found) < wantedNeighbours {
 				found = append(found, detect.Neighbour{
-					Evidence: w.evidence, Distance: distance, SameExtension: extensionOf(w.path) == own, Known: w.known,
+					Evidence: w.evidence, Distance: distance, SameExtension: typeOf(w.path).language == own, Known: w.known,
 				})
 			}
 		}
@@ -207,21 +214,21 @@ func (f *Forms) neighbours(name, extension string) []detect.Neighbour {
 
 // Usual returns the encoding on which the files around path clearly agree.
 func (f *Forms) Usual(path string) (*codec.Encoding, bool) {
-	return detect.Agree(f.neighbours(path, anyExtension), f.options.Exclude)
+	return detect.Agree(f.neighbours(path, anyLanguage), f.options.Exclude)
 }
 
-// custom is what the files with one extension around one folder have in common.
+// custom is what the files in one language around one folder have in common.
 type custom struct {
 	encoding  *codec.Encoding // nil if they do not agree
 	bom, crlf bool
 }
 
 func (f *Forms) customAround(name string) custom {
-	k := kin{path.Dir(name), extensionOf(name)}
+	k := kin{path.Dir(name), typeOf(name).language}
 	return f.customs.get(k, f.changedAt(k.dir), func(custom) (c custom) {
 		// The nearest ring of folders that has any evidence decides.
 		const enough = 3
-		near := f.neighbours(path.Join(k.dir, k.extension), k.extension)
+		near := f.neighbours(path.Join(k.dir, extensionOf(name)), k.language)
 		for i := enough; i < len(near); i++ {
 			if near[i].Distance > near[i-1].Distance {
 				near = near[:i]

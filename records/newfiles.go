@@ -3,7 +3,6 @@ package records
 import (
 	"bytes"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/utf8fs/utf8fs/codec"
@@ -21,7 +20,7 @@ func Foreign(name string) bool {
 // Dependency reports whether a folder of this name holds dependencies or build output.
 func Dependency(name string) bool {
 	switch name {
-	case "node_modules", "bower_components", "vendor", "site-packages", "__pycache__", "target", "dist":
+	case "node_modules", "bower_components", "vendor", "third_party", "external", "deps", "site-packages", "__pycache__", "target", "dist":
 		return true
 	}
 	return false
@@ -38,21 +37,29 @@ func InRepository(path string) bool {
 }
 
 // RepositoryName reports whether git or svn keep their own files under this name.
-func RepositoryName(name string) bool { return name == ".git" || name == ".svn" }
-
-var utf8ByConvention = []string{
-	".json", ".jsonc", ".jsonl", ".json5", ".ipynb", ".toml", ".yaml", ".yml", ".md", ".markdown", ".mdx",
-	".go", ".mod", ".sum", ".rs", ".swift", ".dart", ".zig", ".lock", ".py", ".pyi", ".pyw", ".xml", ".svg",
-}
+func RepositoryName(name string) bool { return name == gitName || name == ".svn" }
 
 // followsNeighbours reports whether neighbours and the options' encoding may choose for a file.
-func followsNeighbours(name string, syntax codec.Syntax) bool {
-	extension := extensionOf(name)
-	if extension == "" || path.Base(name)[0] == '.' || syntax == codec.XML || slices.Contains(utf8ByConvention, extension) {
+func (f *Forms) followsNeighbours(name string, syntax codec.Syntax) bool {
+	if extensionOf(name) == "" || path.Base(name)[0] == '.' || syntax == codec.XML || typeOf(name).is(utf8ByConvention) {
 		return false
 	}
-	dir := path.Dir(name)
-	return dir == "." || !slices.ContainsFunc(strings.Split(dir, "/"), Foreign)
+	for dir := path.Dir(name); dir != "." && !f.isRoot(dir); dir = path.Dir(dir) {
+		if Foreign(path.Base(dir)) {
+			return false
+		}
+	}
+	return true
+}
+
+// MayConvert reports whether [Forms.ForNew] could give a new file at name any
+// form but plain UTF-8. It reads no neighbours.
+func (f *Forms) MayConvert(name string) bool {
+	if InRepository(name) {
+		return false
+	}
+	form, syntax := f.prescribed(name, nil)
+	return form != codec.Form{} || typeOf(name).is(mayDeclare) || !f.options.NewUTF8 && f.followsNeighbours(name, syntax)
 }
 
 // ForNew returns the form of a new file whose text begins with head. Text
@@ -62,7 +69,7 @@ func (f *Forms) ForNew(name string, head []byte) codec.Form {
 		return AsWritten
 	}
 	form, syntax := f.prescribed(name, head)
-	if followsNeighbours(name, syntax) && !f.options.NewUTF8 && (form.Encoding == nil || form.EOL == codec.Keep) {
+	if f.followsNeighbours(name, syntax) && !f.options.NewUTF8 && (form.Encoding == nil || form.EOL == codec.Keep) {
 		c := f.customAround(name)
 		if form.Encoding == nil {
 			form.Encoding, form.BOM = c.encoding, c.bom
@@ -98,7 +105,7 @@ func (f *Forms) ForEdit(name string, r *Record, head []byte) codec.Form {
 	}
 	wanted, syntax := f.prescribed(name, head)
 	enc := wanted.Encoding
-	if enc == nil && followsNeighbours(name, syntax) {
+	if enc == nil && f.followsNeighbours(name, syntax) {
 		if enc = f.customAround(name).encoding; enc == nil {
 			enc = f.options.Encoding
 		}
@@ -114,7 +121,10 @@ func (f *Forms) ForEdit(name string, r *Record, head []byte) codec.Form {
 func (f *Forms) prescribed(name string, head []byte) (form codec.Form, syntax codec.Syntax) {
 	head = head[:min(len(head), codec.HeadSize)]
 	m, _ := f.recall(name, ID{}) // a broken ledger fails the save when it is remembered
-	rules, syntax := f.rulesFor(name, m.folderPin), codec.SyntaxOf(name, head)
+	rules := f.rulesFor(name, m.folderPin)
+	if typeOf(name).is(mayDeclare) {
+		syntax = codec.SyntaxOf(name, head)
+	}
 	declared, _ := codec.Declared(syntax, head)
 	switch {
 	case m.pin != nil:

@@ -18,6 +18,7 @@ import (
 const (
 	editorConfigName  = ".editorconfig"
 	gitAttributesName = ".gitattributes"
+	gitName           = ".git"
 	maxRuleFile       = 1 << 20
 )
 
@@ -36,6 +37,7 @@ type fileRule struct {
 type ruleFiles struct {
 	editor, git []fileRule
 	root        bool // .editorconfig ends the search upward
+	repository  bool // the folder has a .git entry
 	versions    [2]Version
 }
 
@@ -66,25 +68,34 @@ func (r *ruling) encodings() []*codec.Encoding {
 func (f *Forms) rulesFor(name string, folderPin *codec.Encoding) ruling {
 	var r ruling
 	r.add(codec.Form{Encoding: folderPin})
-	for _, rule := range slices.Backward(f.options.Rules) {
-		if MatchGlob(rule.Glob, name) {
-			r.add(rule.Form)
-		}
-	}
 	var git, editor fileRule
+	inProject := "" // the path from the nearest folder with a .git entry, above which git reads no attributes
 	for dir, aboveRoot := name, false; dir != "."; {
 		dir = path.Dir(dir)
 		files, relative := f.ruleFilesIn(dir), strings.TrimPrefix(name, dir+"/")
-		git.inherit(files.git, relative)
+		if inProject == "" {
+			git.inherit(files.git, relative)
+			if files.repository {
+				inProject = relative
+			}
+		}
 		if !aboveRoot {
 			editor.inherit(files.editor, relative)
 			aboveRoot = files.root
+		}
+	}
+	for _, rule := range slices.Backward(f.options.Rules) {
+		if MatchGlob(rule.Glob, name) || inProject != "" && MatchGlob(rule.Glob, inProject) {
+			r.add(rule.Form)
 		}
 	}
 	r.add(git.form)
 	r.add(editor.form)
 	return r
 }
+
+// isRoot reports whether a folder is the top of a git work tree.
+func (f *Forms) isRoot(dir string) bool { return f.ruleFilesIn(dir).repository }
 
 // CheckRules takes in changes to the rule files above name, for a source that reports none.
 func (f *Forms) CheckRules(name string) {
@@ -119,7 +130,10 @@ func (f *Forms) ruleFilesIn(dir string) *ruleFiles {
 				files.versions[i] = versionOf(name, info)
 			}
 		}
-		if old != nil && old.versions == files.versions {
+		if _, err := fs.Stat(f.fsys, path.Join(dir, gitName)); err == nil {
+			files.repository = true
+		}
+		if old != nil && old.versions == files.versions && old.repository == files.repository {
 			return old
 		}
 		for i, parse := range []func([]byte) error{files.parseEditorConfig, files.parseGitAttributes} {
@@ -134,7 +148,7 @@ func (f *Forms) ruleFilesIn(dir string) *ruleFiles {
 				f.notice(Entry{Reason: BadRule, Path: names[i], Message: "a rule is ignored: " + err.Error()})
 			}
 		}
-		if old != nil {
+		if old != nil && (dir != "." || old.versions != files.versions) {
 			f.generation.Add(1)
 		}
 		return files
