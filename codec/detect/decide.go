@@ -17,6 +17,8 @@ const (
 	ByStatistics  Basis = "statistics"
 	ByNeighbours  Basis = "neighbours"
 	Undecided     Basis = "undecided"
+	// Doubtful is for a file that may be text, and passes unchanged since nothing shows that it is.
+	Doubtful Basis = "doubtful"
 )
 
 // Hints are what is known of a file from outside its bytes.

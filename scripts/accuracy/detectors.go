@@ -65,8 +65,8 @@ func (s *scanner) scan(dir string) error {
 		if err := json.Unmarshal(line, &entry); err != nil {
 			return fmt.Errorf("utf8fs scan: %w", err)
 		}
-		if entry.Decided == detect.Undecided {
-			entry.Encoding = ""
+		if entry.Decided == detect.Undecided || entry.Decided == detect.Doubtful {
+			entry.Encoding = string(entry.Decided)
 		}
 		answers[entry.Path] = entry.Encoding
 	}

@@ -1,11 +1,12 @@
 // Command accuracy measures encoding detection on a list of labelled files.
 //
-//	go run ./scripts/accuracy [-alone] [-v] [-utf8fs BINARY] LABELS CHECKOUTS
+//	go run ./scripts/accuracy [-alone] [-v] [-no-peers] [-utf8fs BINARY] LABELS CHECKOUTS
 //
 // LABELS is tab-separated, with the columns repository, commit, path and
 // encoding under a heading; lines that start with # are skipped. A file lies at
 // CHECKOUTS/repository/path. An answer is right when it decodes the file to the
-// same text as the label does.
+// same text as the label does. The label "binary" marks a file that is not text;
+// a peer is right about one if it names no encoding.
 //
 // It runs "utf8fs scan" on each repository, or with -alone on a copy of each file
 // in an empty folder, and gogs/chardet and uchardet on each file.
@@ -22,9 +23,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"text/tabwriter"
 
 	"github.com/utf8fs/utf8fs/codec"
+	"github.com/utf8fs/utf8fs/codec/detect"
 )
 
 // A file is one labelled file.
@@ -46,7 +49,12 @@ const (
 
 // judge compares an answer, which is empty if there was none, with the label.
 func (f file) judge(answer string) outcome {
-	if answer == "" {
+	switch {
+	case f.label == codec.Binary && (answer == "" || answer == codec.Binary.Name() || answer == string(detect.Doubtful)):
+		return right
+	case f.label == codec.Binary:
+		return wrong
+	case answer == "" || answer == string(detect.Undecided) || answer == string(detect.Doubtful):
 		return undecided
 	}
 	enc, err := codec.Lookup(answer)
@@ -54,6 +62,13 @@ func (f file) judge(answer string) outcome {
 		return wrong
 	}
 	return right
+}
+
+func lookup(name string) (*codec.Encoding, error) {
+	if name == codec.Binary.Name() {
+		return codec.Binary, nil
+	}
+	return codec.Lookup(name)
 }
 
 // A score counts the files with each outcome.
@@ -69,6 +84,7 @@ func main() {
 	flag.StringVar(&product.binary, "utf8fs", "utf8fs", "the `binary` to measure")
 	flag.BoolVar(&product.alone, "alone", false, "show utf8fs each file without its neighbours")
 	verbose := flag.Bool("v", false, "list the files that utf8fs does not get right")
+	noPeers := flag.Bool("no-peers", false, "measure utf8fs only")
 	flag.Parse()
 	log.SetFlags(0)
 	if flag.NArg() != 2 {
@@ -76,9 +92,13 @@ func main() {
 		flag.PrintDefaults()
 		os.Exit(2)
 	}
+	detectors := []detector{product.detect, gogsChardet, uchardet}
+	if *noPeers {
+		detectors = detectors[:1]
+	}
 	files, err := readLabels(flag.Arg(0), flag.Arg(1))
 	if err == nil {
-		err = measure(files, []detector{product.detect, gogsChardet, uchardet}, *verbose)
+		err = measure(files, detectors, *verbose)
 	}
 	if err != nil {
 		log.Fatal("accuracy: ", err)
@@ -102,7 +122,7 @@ func readLabels(list, root string) ([]file, error) {
 	var files []file
 	for _, row := range rows[1:] {
 		f := file{root: root, repository: row[0], path: row[2]}
-		if f.label, err = codec.Lookup(row[3]); err != nil {
+		if f.label, err = lookup(row[3]); err != nil {
 			log.Printf("skipping %s: %v", f.location(), err)
 			continue
 		}
@@ -136,8 +156,15 @@ func measure(files []file, detectors []detector, verbose bool) error {
 		}
 	}
 	var text bytes.Buffer
-	text.WriteString("right/undecided/wrong\tutf8fs\tgogs/chardet\tuchardet\n")
-	row := func(name string, s []score) { fmt.Fprintf(&text, "%s\t%s\t%s\t%s\n", name, s[0], s[1], s[2]) }
+	headings := []string{"right/undecided/wrong", "utf8fs", "gogs/chardet", "uchardet"}
+	fmt.Fprintln(&text, strings.Join(headings[:1+len(detectors)], "\t"))
+	row := func(name string, scores []score) {
+		text.WriteString(name)
+		for _, s := range scores {
+			fmt.Fprintf(&text, "\t%s", s)
+		}
+		text.WriteByte('\n')
+	}
 	for _, name := range slices.Sorted(maps.Keys(scores)) {
 		row(name, scores[name])
 	}
