@@ -124,7 +124,7 @@ func (d *decoder) skip(src []byte, n int) (stored, view int) {
 }
 
 func (e *Encoding) decode(out *sink, src []byte, limit int, crlf bool) int {
-	s, i := e.scheme(), 0
+	s, i, keepsASCII := e.scheme(), 0, e.keepsASCII()
 	if long, ok := s.(skimmer); ok && out.counting && limit >= blockSize/2 {
 		var size int
 		size, i = long.sizeLines(src[:limit], crlf)
@@ -142,7 +142,7 @@ func (e *Encoding) decode(out *sink, src []byte, limit int, crlf bool) int {
 		}
 		// The fast path stops short of the end, which is much of a short text.
 		for i += used; i < limit; {
-			if b := src[i]; e.unit == 1 && b < utf8.RuneSelf && b != '\r' {
+			if b := src[i]; keepsASCII && b < utf8.RuneSelf && b != '\r' {
 				out.put(rune(b))
 				i++
 			} else {

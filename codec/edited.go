@@ -93,7 +93,7 @@ func (m *merge) mark(marks []code, stored []byte) (kind code) {
 	}
 	var char sink
 	for len(stored) > 0 {
-		if stored[0] < utf8.RuneSelf && enc.unit == 1 {
+		if stored[0] < utf8.RuneSelf && enc.unit == 1 && !enc.mayCompose(stored) {
 			stored, marks = stored[1:], marks[1:]
 			continue
 		}

@@ -127,8 +127,8 @@ func (e *Editor) storable(text []byte) int {
 
 // Splice returns the stored bytes for text, which replaces the whole view. Text
 // that is unchanged or only moved keeps its bytes. The result has been decoded
-// and found to give text, apart from the form's own line endings, BOM and
-// declaration; otherwise Splice returns an [*Error]. An unedited label keeps its
+// and found to give text, apart from the form's own line endings, BOM,
+// declaration and joining of tone marks; otherwise Splice returns an [*Error]. An unedited label keeps its
 // stored spelling even where it no longer declares, and then reads back so.
 //
 // If text is the view, the result is the slice that was given to [Form.Edit].
@@ -142,11 +142,16 @@ func (e *Editor) Splice(text []byte) ([]byte, error) {
 		edits = e.reveal(text, edits)
 	}
 	literal := edits.apply(text)
+	var tones replacements
+	if !f.mixed() { // a UTF-8 line keeps its marks apart
+		tones = f.Encoding.composeTones(literal)
+		literal = tones.apply(literal)
+	}
 	if bytes.Equal(literal, old) {
 		return e.stored, nil
 	}
 	refuse := func(reason Reason, offset int) ([]byte, error) {
-		return nil, f.Encoding.refuse(reason, text, edits.origin(offset))
+		return nil, f.Encoding.refuse(reason, text, edits.origin(tones.origin(offset)))
 	}
 	if e.frozen() {
 		return refuse(ReadOnlyEncoding, charStart(literal, commonPrefix(literal, old)))

@@ -104,17 +104,21 @@ func (e *Encoding) Has(r rune) bool {
 	return size > 0
 }
 
+// keepsASCII reports whether a byte below 80 that starts a character is all of it.
+func (e *Encoding) keepsASCII() bool { return e.unit == 1 && !e.composes() }
+
 // DecodeRune decodes the first character of p. A byte that does not decode
 // gives its escape and size 1; in UTF-16 and UTF-32 the rest of that code unit
 // is damaged too. An empty p gives size 0.
 //
 // DecodeRune keeps no state, so it reads ISO-2022-JP as ASCII. For the four
-// Big5-HKSCS codes that stand for a letter and an accent it gives the letter.
+// Big5-HKSCS codes that stand for a letter and an accent it gives the letter. In
+// Windows-1258 a vowel and the tone mark after it are one character.
 func (e *Encoding) DecodeRune(p []byte) (r rune, size int) {
 	switch {
 	case len(p) == 0:
 		return utf8.RuneError, 0
-	case p[0] < utf8.RuneSelf && e.unit == 1:
+	case p[0] < utf8.RuneSelf && e.keepsASCII():
 		return rune(p[0]), 1
 	}
 	return e.reader().decodeRune(p)

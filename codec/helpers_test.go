@@ -64,7 +64,7 @@ func pick[T any](d dice, from []T) T { return from[d.IntN(len(from))] }
 // trickyEncodings has one encoding of each kind.
 var trickyEncodings = []*Encoding{
 	UTF8, UTF16LE, UTF16BE, UTF32LE, UTF32BE, ASCII, GBK, GB18030, Big5, Big5HKSCS, ShiftJIS, EUCJP, EUCKR,
-	ISO2022JP, Windows1251, Windows1252,
+	ISO2022JP, Windows1251, Windows1252, Windows1258,
 }
 
 func (d dice) form() Form {
@@ -80,11 +80,11 @@ var (
 	textPieces = []string{
 		"a", "int x = 80;", "        ", "\\", "1", "\n", "\n", "\r\n", "\r\n", "\r", "\r\r\n", "\x00",
 		"中", "状态", "髙", "十", "日本語の文章です", "ｱｲｳ", "한글", "café", "Привет", "€", "Ê", "Ê\u0304", "\u0A0A\u0D0D",
-		"😀", "\uFEFF", "\uFFFD",
+		"Việt", "à", "😀", "\uFEFF", "\uFFFD",
 	}
 	bytePieces = []string{
 		"\x81", "\xFF", "\x80", "\x8F\xB0\xA1", "\xEE\xE0", "\xA2\xE3", "\xA2\xCC", "\xFA\xBD", "\x88\x62", "\x81\x30\x81\x30",
-		"\x00\xD8", "\xD8\x00", "\U0010FE41", "\xFF\xDB\x41\xDE", "\x1B$B", "\x1B(B", "\x1B(I", "\n// 你好，世界\n", "naïve",
+		"\x00\xD8", "\xD8\x00", "\U0010FE41", "\xFF\xDB\x41\xDE", "\x1B$B", "\x1B(B", "\x1B(I", "\n// 你好，世界\n", "naïve", "a\xEC", "\xEA\xF2",
 	}
 )
 

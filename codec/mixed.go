@@ -26,10 +26,16 @@ func (d *decoder) mixedLines(out *sink, src []byte, limit int) int {
 			n = d.lineLen(src[i:limit])
 		case d.state == lineUTF8:
 			e, n = UTF8, d.lineLen(src[i:limit])
-		case src[i] < utf8.RuneSelf:
-			n = asciiLen(src[i:limit])
+		case src[i] < utf8.RuneSelf && !e.mayCompose(src[i:]):
+			// A last letter waits until it is known how the byte after it reads.
+			if n = asciiLen(src[i:limit]); e.mayCompose(src[i+n-1:]) {
+				n--
+			}
 		default:
 			rest, before := src[i:min(len(src), i+lookahead)], rune(d.state)
+			if rest[0] < utf8.RuneSelf {
+				rest, before = rest[1:], rune(rest[0])
+			}
 			if d.state = lineLegacy; e.restReadsAsUTF8(before, rest[:d.lineLen(rest)]) {
 				d.state = lineUTF8
 			}
@@ -70,7 +76,8 @@ func (e *Encoding) restReadsAsUTF8(before rune, rest []byte) bool {
 	}
 	damaged, word := e.legacyReading(rest)
 	needed := 1
-	if _, single := e.scheme().(*singleByte); single && word {
+	_, single := e.scheme().(*singleByte)
+	if single = single || e.composes(); single && word {
 		needed = 2
 	} else if single {
 		needed = 0 // a capital with a symbol stuck to it, such as Ã©

@@ -21,6 +21,10 @@ var (
 // ASCII shows every byte over 7F as an escape, so it holds any file without a guess.
 var ASCII = define("ascii", 1, buildASCII, "us-ascii", "ansi_x3.4-1968", "646")
 
+// Binary is no encoding. It stands for "not text" where a pin or a rule names an
+// encoding. [All] and [Lookup] do not know it.
+var Binary = &Encoding{name: "binary", unit: 1, scheme: ASCII.scheme, reader: ASCII.reader}
+
 // The East Asian encodings. GBK, Big5, ShiftJIS and EUCKR are the Windows code
 // pages 936, 950, 932 and 949.
 var (
@@ -47,7 +51,7 @@ var (
 	Windows1255 = define("windows-1255", 1, codePage(charmap.Windows1255))
 	Windows1256 = define("windows-1256", 1, codePage(charmap.Windows1256))
 	Windows1257 = define("windows-1257", 1, codePage(charmap.Windows1257))
-	Windows1258 = define("windows-1258", 1, codePage(charmap.Windows1258))
+	Windows1258 = define("windows-1258", 1, buildWindows1258)
 	ISO8859_1   = define("iso-8859-1", 1, codePage(charmap.ISO8859_1), "latin1", "l1", "cp819", "cp28591")
 	ISO8859_2   = define("iso-8859-2", 1, codePage(charmap.ISO8859_2), "latin2", "l2", "cp28592")
 	ISO8859_3   = define("iso-8859-3", 1, codePage(charmap.ISO8859_3), "latin3", "l3", "cp28593")
@@ -65,15 +69,22 @@ var (
 	KOI8R       = define("koi8-r", 1, codePage(charmap.KOI8R), "koi8", "cp20866")
 	KOI8U       = define("koi8-u", 1, codePage(charmap.KOI8U), "koi8-ru", "cp21866")
 	IBM437      = define("ibm437", 1, codePage(charmap.CodePage437))
+	IBM737      = define("ibm737", 1, listedPage(page737))
+	IBM775      = define("ibm775", 1, listedPage(page775))
 	IBM850      = define("ibm850", 1, codePage(charmap.CodePage850))
 	IBM852      = define("ibm852", 1, codePage(charmap.CodePage852))
 	IBM855      = define("ibm855", 1, codePage(charmap.CodePage855))
+	IBM857      = define("ibm857", 1, listedPage(page857))
 	IBM858      = define("ibm858", 1, codePage(charmap.CodePage858))
 	IBM860      = define("ibm860", 1, codePage(charmap.CodePage860))
+	IBM861      = define("ibm861", 1, listedPage(page861))
 	IBM862      = define("ibm862", 1, codePage(charmap.CodePage862))
 	IBM863      = define("ibm863", 1, codePage(charmap.CodePage863))
+	IBM864      = define("ibm864", 1, listedPage(page864))
 	IBM865      = define("ibm865", 1, codePage(charmap.CodePage865))
 	IBM866      = define("ibm866", 1, codePage(charmap.CodePage866))
+	IBM869      = define("ibm869", 1, listedPage(page869))
+	IBM1125     = define("ibm1125", 1, listedPage(page1125), "ruscii", "cp866u")
 	Macintosh   = define("macintosh", 1, codePage(charmap.Macintosh), "mac", "mac-roman", "cp10000")
 	MacCyrillic = define("x-mac-cyrillic", 1, codePage(charmap.MacintoshCyrillic), "mac-ukrainian", "cp10007")
 )
