@@ -21,7 +21,19 @@ setpriv     test,bench      util-linux
 svn         test            subversion
 vim         test            vim
 xmllint     test            libxml2-utils
+7zz         test,bench      7zip
+bsdtar      test,bench      libarchive-tools
+bzip2       test,bench      bzip2
+compress    test            ncompress
+lhasa       test,bench      lhasa
+unzip       test,bench      unzip
+xz          test,bench      xz-utils
+zip         test            zip
+zstd        test,bench      zstd
 bindfs      test,bench      bindfs
+archivemount bench          archivemount
+avfsd       bench           avfs
+fuse-zip    bench           fuse-zip
 convmvfs    bench           fuse-convmvfs
 rg          bench           ripgrep
 '

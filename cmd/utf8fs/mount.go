@@ -17,9 +17,10 @@ func mountCommand() *cobra.Command {
 	var foreground bool
 	cmd := &cobra.Command{
 		Use:   "mount SOURCE DIR",
-		Short: "Show a folder or a .zip file as UTF-8",
+		Short: "Show a folder or an archive as UTF-8",
 		Long: `Mount shows SOURCE in DIR, with its text as UTF-8 and LF. It makes DIR if need be,
-and returns when the mount is ready. A .zip file is read-only.`,
+and returns when the mount is ready. An archive (zip, lzh, tar, 7z, rar, or a
+compressed file) is known by its content, and is read-only.`,
 		Example: `  utf8fs mount project view
   utf8fs mount --rule '*.bat=gbk,crlf' --fold project view
   utf8fs mount old.zip view`,
@@ -48,9 +49,11 @@ func mount(flags *config.Flags, sourceArg, dirArg string, foreground bool) (err 
 	if err != nil {
 		return err
 	}
-	if foreground {
+	switch err = flags.Unlock(request.Source, &request.Options); {
+	case err != nil:
+	case foreground:
 		err = serveInFront(&request)
-	} else {
+	default:
 		err = request.Start()
 	}
 	if err != nil {

@@ -24,7 +24,7 @@ func pinCommand() *cobra.Command {
 		Use:   "pin [PATH... ENCODING]",
 		Short: "Settle the encoding of a file or folder",
 		Long: `Pin says how a file is to be read, at once and for good. It changes no stored byte.
-A pin on a folder or a .zip file holds for the files in it whose bytes fit.
+A pin on a folder or an archive holds for the files in it whose bytes fit.
 With no arguments, it lists the pins.`,
 		Example: `  utf8fs pin notes.txt big5
   utf8fs pin docs/ja shift_jis

@@ -74,12 +74,14 @@ func runRequest(w *workspace.Workspace, named []string) (_ *mounts.Request, err 
 	if place.Live != nil && place.Live.Dir == r.Dir {
 		place.Live = nil
 	}
-	r.Options, err = w.Options(&place)
+	if r.Options, err = w.Options(&place); err != nil {
+		return nil, err
+	}
 	r.Options.StateDir = stateDir
 	if info, err := os.Stat(r.Source); err == nil && !info.IsDir() {
 		r.Options.ReadOnly = true // as a mount that is there already will say
 	}
-	return r, err
+	return r, w.Unlock(r.Source, &r.Options)
 }
 
 func run(w *workspace.Workspace, r *mounts.Request, strict bool, args []string) error {

@@ -23,7 +23,7 @@ func scanCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "scan [PATH...]",
 		Short: "Show the encodings in a tree, and the files that need attention",
-		Long: `Scan reads files, folders or a .zip file as a mount would, and changes nothing. It
+		Long: `Scan reads files, folders or archives as a mount would, and changes nothing. It
 sums up the encodings, and then lists the files that are undecided, damaged,
 mixed or unlike their neighbours, each with a sample and the next step.`,
 		Example: `  utf8fs scan project
@@ -36,7 +36,7 @@ mixed or unlike their neighbours, each with a sample and the next step.`,
 			return workspace.With(&flags, func(w *workspace.Workspace) error { return o.scan(w, args) })
 		},
 	}
-	flags.Register(cmd, config.Detection...)
+	flags.Register(cmd, append([]string{"password-file"}, config.Detection...)...)
 	cmd.Flags().BoolVar(&o.json, "json", false, "print one JSON object for each file")
 	cmd.Flags().BoolVarP(&o.all, "all", "a", false, "list every file with its form and the evidence")
 	return cmd

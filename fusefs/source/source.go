@@ -12,16 +12,16 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"syscall"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
+	"github.com/utf8fs/utf8fs/fusefs/source/archive"
 	"github.com/utf8fs/utf8fs/records"
 )
 
-// Tree is a source as far as it can be read: a folder or a zip archive.
+// Tree is a source as far as it can be read: a folder or an archive.
 // No method follows a symbolic link.
 type Tree interface {
 	Stat(path string) (Info, error)
@@ -46,6 +46,9 @@ type Config struct {
 	StateDir string `json:"state"`
 	// LogPath is the log's place; by default it is in the state folder.
 	LogPath string `json:"log"`
+	// Passwords are tried on encrypted archives. The command line reads them from PasswordFile.
+	Passwords    []string `json:"-"`
+	PasswordFile string   `json:"-"`
 }
 
 // Source is a tree together with what is known of its files.
@@ -59,13 +62,14 @@ type Source struct {
 	State *records.State
 	Log   *records.Log
 
-	journal *journal
-	names   *lru.Cache[records.ID, *Names]
+	archives archive.Options
+	journal  *journal
+	names    *lru.Cache[records.ID, *Names]
 	// left holds the change time that this process last gave to a folder.
 	left *lru.Cache[records.ID, int64]
 }
 
-// Open opens the folder or .zip file at path. It does not call [Repair].
+// Open opens the folder or archive at path. It does not call [Repair].
 func Open(path string, config Config) (*Source, error) {
 	path, err := RealPath(path)
 	if err != nil {
@@ -76,6 +80,7 @@ func Open(path string, config Config) (*Source, error) {
 		return nil, err
 	}
 	s := &Source{Path: path, State: records.OpenState(config.StateDir), journal: newJournal(config.StateDir)}
+	s.archives = archiveOptions(config)
 	s.names, _ = lru.New[records.ID, *Names](cachedNames) // fails only for a size below 1
 	s.left, _ = lru.New[records.ID, int64](cachedNames)
 	if config.LogPath == "" {
@@ -87,22 +92,16 @@ func Open(path string, config Config) (*Source, error) {
 	case info.IsDir():
 		s.Root, err = OpenRoot(path)
 		s.Tree = s.Root
-	case info.Mode().IsRegular() && IsArchive(path):
-		s.Tree, err = s.openArchive(config.Options, info)
+	case info.Mode().IsRegular():
+		s.Tree, err = s.openAsArchive()
 	default:
 		err = fmt.Errorf("%s: %w", path, ErrNotSource)
 	}
 	if err != nil {
-		return nil, errors.Join(err, s.State.Close())
+		return nil, errors.Join(err, s.archives.Budget.Close(), s.State.Close())
 	}
 	return s, nil
 }
-
-// ErrNotSource reports a path that cannot be a source.
-var ErrNotSource = errors.New("neither a folder nor a .zip file")
-
-// IsArchive reports whether a file of this name is opened as an archive.
-func IsArchive(path string) bool { return strings.EqualFold(filepath.Ext(path), ".zip") }
 
 // RealPath returns the absolute path with no symbolic links in it.
 func RealPath(path string) (string, error) {
@@ -118,7 +117,9 @@ func RealPath(path string) (string, error) {
 }
 
 // Close releases the tree and the state.
-func (s *Source) Close() error { return errors.Join(s.Tree.Close(), s.CloseState()) }
+func (s *Source) Close() error {
+	return errors.Join(s.Tree.Close(), s.archives.Budget.Close(), s.CloseState())
+}
 
 // CloseState releases only the state, while others may still be reading the tree.
 // It waits for the saves that are being stored, and later ones fail.

@@ -1,49 +1,74 @@
-// Package archive shows a zip file as a read-only tree with UTF-8 names, without unpacking
-// it to disk.
+// Package archive shows an archive of any [Kind] as a read-only tree with UTF-8 names.
+//
+// A kind lists entries and says how to unpack them; the table of kinds is in package
+// kinds. All else is done here, once for every kind.
 //
 // Every entry is listed. One whose name is absolute, climbs with "..", or is taken shows
 // under another name inside the tree; one that cannot be read fails when it is opened or
 // read. File contents are the stored ones: nothing in them is converted.
 //
-// The first read of an entry unpacks all of it once to verify its checksum. Later reads
-// come from a bounded cache, or resume near their offset.
+// The first read of an entry unpacks all of it to verify its checksum. What was unpacked
+// is kept within a [Budget], which all archives of a mount share.
+//
+// # Locks
+//
+// Reading a nested archive reads its parent, so every wait points outwards: a reader
+// may hold a stream and room for its decoder while it waits for the same one level up.
+// Whoever makes room takes only what is idle, and never waits for it.
 package archive
 
 import (
-	"archive/zip"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"math"
-	"os"
-	"sync/atomic"
+	"time"
 
 	"github.com/utf8fs/utf8fs/codec/detect"
 )
 
 // An archive past one of these limits is refused by [Open].
 const (
-	MaxEntries   = 2_000_000 // in the central directory
+	MaxEntries   = 2_000_000
 	MaxFolders   = 500_000   // implied ones included
 	MaxDepth     = 512       // elements in one path
-	MaxIndexSize = 256 << 20 // bytes in the central directory
+	MaxIndexSize = 256 << 20 // bytes of names and headers
 	MaxFileSize  = 1 << 40   // unpacked bytes in one entry
+	MaxNesting   = 8         // archives around one entry
+
+	// An archive, with all that is nested in it, may unpack to FreeExpansion bytes and
+	// MaxRatio times its size. That is more than deflate can pack.
+	FreeExpansion = 1 << 30
+	MaxRatio      = 1100
 )
+
+// MaxWindow is how far back a decoder may have to look. An entry that needs more cannot be read.
+const MaxWindow = 256 << 20
 
 // Why an archive or one of its entries cannot be read.
 var (
-	ErrEncrypted = errors.New("entry is encrypted")
-	ErrMethod    = errors.New("unsupported compression method")
-	ErrChecksum  = errors.New("damaged entry")
-	ErrDamaged   = errors.New("damaged zip archive")
-	ErrLimit     = errors.New("zip archive is past a limit")
+	ErrNotArchive = errors.New("not an archive of a known kind")
+	ErrDamaged    = errors.New("damaged archive")
+	ErrSplit      = errors.New("one part of a split archive, which cannot be read")
+	ErrLimit      = errors.New("archive is past a limit")
+	ErrEncrypted  = errors.New("encrypted, and no password was given")
+	ErrPassword   = errors.New("wrong password")
+	ErrMethod     = errors.New("unsupported compression method")
+	ErrChecksum   = errors.New("damaged entry")
 )
 
 // Options configure [Open].
 type Options struct {
-	// Hints guide the detection of names that the archive does not mark as UTF-8.
+	// Kinds are those that the archive may be of.
+	Kinds Kinds
+	// Budget is what the archive shares with others. A nested one takes its parent's.
+	Budget *Budget
+	// Hints guide the detection of names that the archive does not mark as Unicode.
 	Hints detect.Hints
+	// Passwords are tried in turn on what is encrypted.
+	Passwords []string
+	// ModTime is the time of what has none of its own.
+	ModTime time.Time
 	// Notice, if set, is told of each entry that was renamed or cannot be read, by its path
 	// in the tree. It is called by Open and, from any goroutine, by reads that find damage.
 	Notice func(entry, what string)
@@ -51,11 +76,18 @@ type Options struct {
 
 // FS is an open archive. It is safe for concurrent use. Symbolic links are followed only
 // inside it: one that leads out counts as dangling.
+//
+// An idle FS costs a few hundred bytes: when the budget is short it gives up its index,
+// and reads it again at the next use.
 type FS struct {
-	file   *os.File
-	root   *node
-	cache  *cache
-	notice func(entry, what string)
+	packed  *io.SectionReader
+	name    string
+	options Options
+	parent  *FS // nil unless it is nested
+	account *account
+
+	index  resident[*index]
+	digest uint64 // of the first index, which later ones must equal; 0 before it
 }
 
 var (
@@ -65,96 +97,122 @@ var (
 	_ io.Closer     = (*FS)(nil)
 )
 
-// Open reads the index of the zip file at path.
-func Open(path string, o Options) (*FS, error) {
-	file, err := os.Open(path)
-	if err != nil {
+// Open reads the index of the archive in r, which must stay readable until the result is
+// closed. The name is the archive's own; a lone compressed file takes its name from it.
+// If r is a [*File], the archive is nested, and counts towards the limits of those around it.
+func Open(r io.ReaderAt, size int64, name string, o Options) (*FS, error) {
+	a := &FS{packed: io.NewSectionReader(marksErrors{r}, 0, size), name: name, options: o}
+	if entry, nested := r.(*File); nested {
+		a.parent, a.options.Budget = entry.in, entry.in.options.Budget
+		a.account = a.parent.account.nested(entry.ino, size)
+	} else {
+		a.account = newAccount(size)
+	}
+	if err := a.checkNesting(); err != nil {
 		return nil, err
 	}
-	a := &FS{file: file, cache: newCache(), notice: o.Notice}
-	if err := a.load(o.Hints); err != nil {
-		_ = file.Close()
-		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
+	a.index.init(&a.options.Budget.indexes, a.load)
+	if _, err := a.index.acquire(); err != nil {
+		return nil, err
 	}
+	a.index.release()
 	return a, nil
 }
 
-// Close closes the zip file.
-func (a *FS) Close() error { return a.file.Close() }
+// Close gives back all that the archive holds of its budget. It does not close the reader.
+func (a *FS) Close() error { return a.index.close() }
 
-func (a *FS) load(h detect.Hints) error {
-	info, err := a.file.Stat()
+func (a *FS) load() (_ *index, weight int64, err error) {
+	x := &index{in: a}
+	defer func() {
+		if err != nil {
+			err = a.account.refuse(err)
+			_ = x.Close()
+		}
+	}()
+	defer survive(&err, ErrDamaged)
+	in := &Input{SectionReader: a.packed, Name: a.name, Passwords: a.options.Passwords, index: x}
+	if err := in.list(a.options.Kinds); err != nil {
+		return nil, 0, err
+	}
+	first, digest := a.digest == 0, in.digest|1
+	if !first && digest != a.digest {
+		return nil, 0, errChanged
+	}
+	if err := x.build(in, first); err != nil {
+		return nil, 0, err
+	}
+	a.digest, in.entries = digest, nil
+	return x, int64(len(x.nodes))*nodeSize + 2*in.nameBytes, nil
+}
+
+// Unlock tries the passwords on the smallest encrypted entries. It returns [ErrEncrypted]
+// or [ErrPassword] if there are such entries and none of them opens.
+func (a *FS) Unlock() error {
+	x, err := a.index.acquire()
 	if err != nil {
 		return err
 	}
-	entries, err := readIndex(a.file, info.Size())
-	if err != nil {
-		return err
+	defer a.index.release()
+	var refusal error
+	for _, n := range x.locked {
+		switch err := x.verify(n); {
+		case err == nil:
+			return nil
+		case errors.Is(err, ErrEncrypted):
+			refusal = ErrEncrypted
+		case errors.Is(err, ErrPassword):
+			refusal = ErrPassword
+		}
 	}
-	if err := checkSizes(entries, info.Size()); err != nil {
-		return err
-	}
-	return a.build(entries, newNamer(entries, h), info.ModTime())
+	return refusal
 }
 
-func (a *FS) report(n *node, what string) {
-	if a.notice != nil {
-		a.notice(n.path(), what)
-	}
-}
-
-func readIndex(file io.ReaderAt, size int64) ([]*zip.File, error) {
-	metered := &meteredReader{ReaderAt: file}
-	metered.left.Store(MaxIndexSize)
-	r, err := zip.NewReader(metered, size)
-	metered.left.Store(math.MaxInt64)
-	switch {
-	case err == nil, errors.Is(err, zip.ErrInsecurePath):
-		return r.File, nil
-	case errors.Is(err, ErrLimit), isIOError(err):
-		return nil, err
+// survive turns a panic into an error. Libraries have been known to panic on damaged data.
+func survive(err *error, as error) {
+	switch cause := recover().(type) {
+	case nil:
+	case error:
+		*err = fmt.Errorf("%w: %w", as, cause)
 	default:
-		return nil, fmt.Errorf("%w, or not a zip at all: its index is missing, cut short or corrupt", ErrDamaged)
+		*err = fmt.Errorf("%w: %v", as, cause)
 	}
 }
 
-// meteredReader stops package zip, which loads the whole index before it can be counted.
-type meteredReader struct {
-	io.ReaderAt
-	left atomic.Int64
-}
+type readError struct{ error }
 
-func (m *meteredReader) ReadAt(p []byte, off int64) (int, error) {
-	if m.left.Add(-int64(len(p))) < 0 {
-		return 0, fmt.Errorf("%w: its index is over %d MiB", ErrLimit, MaxIndexSize>>20)
-	}
-	if off < 0 {
-		return 0, zip.ErrFormat
-	}
-	return m.ReaderAt.ReadAt(p, off)
-}
+func (e readError) Unwrap() error { return e.error }
 
-// checkSizes applies the limits, and refuses an archive whose entries claim more packed bytes
-// than it has. A zip bomb lets them overlap; the sum finds that without a seek to each.
-func checkSizes(entries []*zip.File, size int64) error {
-	if len(entries) > MaxEntries {
-		return fmt.Errorf("%w: it has more than %d entries", ErrLimit, MaxEntries)
-	}
-	left := uint64(size)
-	for _, e := range entries {
-		if e.CompressedSize64 > left {
-			return fmt.Errorf("%w: its entries overlap, or claim more bytes than it has", ErrDamaged)
-		}
-		left -= e.CompressedSize64
-		if e.UncompressedSize64 > MaxFileSize {
-			return fmt.Errorf("%w: %.80q claims more than %d GiB", ErrLimit, e.Name, MaxFileSize>>30)
-		}
-	}
-	return nil
-}
-
-// isIOError tells a failure to read the zip file, which may pass, from damage in it.
-func isIOError(err error) bool {
-	_, ok := errors.AsType[*fs.PathError](err)
+// IsReadError tells a failure to read the archive's file, which may pass, from damage in it.
+func IsReadError(err error) bool {
+	_, ok := errors.AsType[readError](err)
 	return ok
+}
+
+type marksErrors struct{ r io.ReaderAt }
+
+func (m marksErrors) ReadAt(p []byte, off int64) (int, error) {
+	n, err := m.r.ReadAt(p, off)
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = readError{err}
+	}
+	return n, err
+}
+
+// explain words an error from a kind, as the given damage unless it has a cause of its own.
+// It never wraps io.EOF, which would pass for the end of a file.
+func explain(err, as error) error {
+	for _, cause := range []error{as, ErrDamaged, ErrSplit, ErrLimit, ErrEncrypted, ErrPassword, ErrMethod} {
+		if errors.Is(err, cause) {
+			return err
+		}
+	}
+	switch {
+	case IsReadError(err):
+		return err
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		return fmt.Errorf("%w: it is cut short", as)
+	default:
+		return fmt.Errorf("%w: %w", as, err)
+	}
 }

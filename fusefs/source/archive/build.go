@@ -1,7 +1,6 @@
 package archive
 
 import (
-	"archive/zip"
 	"cmp"
 	"fmt"
 	"io/fs"
@@ -20,30 +19,34 @@ const (
 
 	// maxTarget is the longest target that Linux lets a symbolic link have.
 	maxTarget = 4095
+
+	// maxLocked is on how many entries a password is tried before it counts as wrong.
+	maxLocked = 16
 )
 
 // A builder makes the tree. Folders are placed first, so that they keep their names and
 // nothing ever lies below a file or a link.
 type builder struct {
-	*FS
+	*index
 	namer   namer
 	made    time.Time // for what has no time of its own
+	first   bool      // the archive has not been listed before
 	folders []*node
-	lastIno Ino
 }
 
 // A leaf is a file or link that waits for its name.
 type leaf struct {
 	*node
+	entry  *Entry
 	path   string // in the archive
 	unsafe bool   // path had to be changed to stay inside the tree
 }
 
-func (a *FS) build(entries []*zip.File, m namer, made time.Time) error {
-	b := &builder{FS: a, namer: m, made: made}
-	a.root = b.newFolder(nil, ".")
-	leaves := make([]leaf, 0, len(entries))
-	for _, e := range entries {
+func (x *index) build(in *Input, first bool) error {
+	b := &builder{index: x, namer: in.namer, made: x.in.options.ModTime, first: first}
+	b.newFolder(nil, ".")
+	leaves := make([]leaf, 0, len(in.entries))
+	for _, e := range in.entries {
 		l, err := b.add(e)
 		if err != nil {
 			return err
@@ -61,11 +64,19 @@ func (a *FS) build(entries []*zip.File, m namer, made time.Time) error {
 			return cmp.Compare(x.name, y.name)
 		})
 	}
+	slices.SortStableFunc(x.locked, func(m, n *node) int { return cmp.Compare(m.Offset+m.size, n.Offset+n.size) })
+	x.locked = slices.Clone(x.locked[:min(len(x.locked), maxLocked)])
 	return nil
 }
 
+func (b *builder) report(n *node, what string) {
+	if b.first {
+		b.index.report(n, what)
+	}
+}
+
 // add makes the folders that lead to e, and returns e's leaf unless it is a folder itself.
-func (b *builder) add(e *zip.File) (leaf, error) {
+func (b *builder) add(e *Entry) (leaf, error) {
 	path := b.namer.name(e)
 	elements, unsafe := split(path)
 	if len(elements) > MaxDepth {
@@ -73,7 +84,7 @@ func (b *builder) add(e *zip.File) (leaf, error) {
 	}
 	if isFolder(e, path) {
 		folder := b.folder(elements)
-		folder.mode, folder.modTime = fs.ModeDir|permissions(e, folderPerm), modTime(e, b.made)
+		folder.mode, folder.modTime = fs.ModeDir|permissions(e, folderPerm), b.modTime(e)
 		return leaf{}, nil
 	}
 	if len(elements) == 0 {
@@ -81,14 +92,37 @@ func (b *builder) add(e *zip.File) (leaf, error) {
 	}
 	last := len(elements) - 1
 	n := b.newNode(b.folder(elements[:last]), elements[last])
-	n.mode, n.modTime = permissions(e, filePerm), modTime(e, b.made)
-	n.entry, n.size, n.unreadable = e, int64(e.UncompressedSize64), unreadable(e)
-	return leaf{n, path, unsafe}, nil
+	n.mode, n.modTime = permissions(e, filePerm), b.modTime(e)
+	n.Content, n.size = e.Content, e.Size
+	if e.Encrypted && e.Size > 0 {
+		b.locked = append(b.locked, n)
+	}
+	return leaf{n, e, path, unsafe}, nil
+}
+
+func (b *builder) modTime(e *Entry) time.Time {
+	if e.ModTime.IsZero() {
+		return b.made
+	}
+	return e.ModTime
+}
+
+// permissions returns an entry's, or usual if it has none. The owner can always read, and
+// nobody else can write. Set-id bits are dropped.
+func permissions(e *Entry, usual fs.FileMode) fs.FileMode {
+	perm := e.Mode.Perm()
+	if perm == 0 {
+		return usual
+	}
+	if usual == folderPerm {
+		perm |= perm & 0o444 >> 2 // DOS has no search permission
+	}
+	return perm&^0o022 | usual&0o500
 }
 
 // isFolder takes an entry with data for a file whatever it says, so that none is dropped.
-func isFolder(e *zip.File, path string) bool {
-	return e.UncompressedSize64 == 0 && (strings.HasSuffix(path, "/") || e.Mode().IsDir())
+func isFolder(e *Entry, path string) bool {
+	return e.Size == 0 && (strings.HasSuffix(path, "/") || e.Mode.IsDir())
 }
 
 // split returns the elements of path, made safe, and whether that changed its meaning.
@@ -104,8 +138,9 @@ func split(path string) (elements []string, unsafe bool) {
 }
 
 func (b *builder) newNode(parent *node, name string) *node {
-	b.lastIno++
-	return &node{parent: parent, name: name, ino: b.lastIno}
+	n := &node{info: info{name: name, ino: Ino(len(b.nodes) + 1)}, parent: parent}
+	b.nodes = append(b.nodes, n)
+	return n
 }
 
 func (b *builder) newFolder(parent *node, name string) *node {
@@ -117,7 +152,7 @@ func (b *builder) newFolder(parent *node, name string) *node {
 
 // folder returns the folder at a path, and makes what is missing of it.
 func (b *builder) folder(elements []string) *node {
-	n := b.root
+	n := b.nodes[0]
 	for _, name := range elements {
 		if !n.has(name) {
 			n.children[name] = b.newFolder(n, name)
@@ -146,22 +181,26 @@ func (b *builder) place(leaves []leaf) {
 		case l.unsafe:
 			b.report(l.node, fmt.Sprintf("renamed from %q: that is not a path inside the archive", l.path))
 		}
-		if l.unreadable != nil {
-			b.report(l.node, l.unreadable.Error())
-		} else if l.entry.Mode()&fs.ModeSymlink != 0 {
-			b.link(l.node)
+		if l.Err != nil {
+			b.report(l.node, l.Err.Error())
+		} else if l.entry.Mode&fs.ModeSymlink != 0 {
+			b.link(l.node, l.entry)
 		}
 	}
 }
 
 // link turns n into a symbolic link. If its content is no usable target, it stays a file.
-func (b *builder) link(n *node) {
-	stored := make([]byte, min(n.size, maxTarget+1))
-	if _, err := (content{FS: b.FS, node: n}).ReadAt(stored, 0); err != nil {
-		return
+func (b *builder) link(n *node, e *Entry) {
+	stored := e.Target
+	if stored == "" && n.size <= maxTarget {
+		content := make([]byte, n.size)
+		if _, err := b.read(n, content, 0, true); err != nil {
+			return
+		}
+		stored = string(content)
 	}
-	target := b.namer.decode(string(stored))
-	if target == "" || n.size > maxTarget || len(target) > maxTarget || strings.Contains(target, "\x00") {
+	target := b.namer.decode(stored, e.Unicode)
+	if target == "" || len(target) > maxTarget || strings.Contains(target, "\x00") {
 		b.report(n, "shown as a file: it is marked as a link but holds no usable target")
 		return
 	}

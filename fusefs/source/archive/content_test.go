@@ -57,7 +57,7 @@ func TestUnreadableEntriesAreListedAndServeNothing(t *testing.T) {
 		want   error
 	}{
 		"encrypted":       {func(e *entry) { e.Flags |= 1 }, archive.ErrEncrypted},
-		"LZMA":            {func(e *entry) { e.Method = 14 }, archive.ErrMethod},
+		"WavPack":         {func(e *entry) { e.Method = 97 }, archive.ErrMethod},
 		"wrong checksum":  {func(e *entry) { e.CRC32++ }, archive.ErrChecksum},
 		"no checksum":     {func(e *entry) { e.CRC32 = 0 }, archive.ErrChecksum},
 		"stated empty":    {func(e *entry) { e.UncompressedSize64 = 0 }, archive.ErrChecksum},

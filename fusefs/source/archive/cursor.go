@@ -1,122 +1,220 @@
 package archive
 
 import (
-	"archive/zip"
-	"bufio"
 	"bytes"
-	"compress/bzip2"
+	"errors"
+	"hash/crc32"
 	"io"
-	"sync"
-
-	"github.com/klauspost/compress/flate"
-	"github.com/klauspost/compress/zstd"
+	"io/fs"
 )
 
-const (
-	methodBzip2 = 12
-	methodZstd  = zstd.ZipMethodWinZip
+// A stream has a mark every minSpacing bytes, or further apart if that would take more
+// than half of all that are kept.
+const minSpacing = 1 << 20
 
-	// An entry has a checkpoint every minSpacing bytes, or further apart if that would take
-	// more than half of all that are kept.
-	minSpacing = 1 << 20
-
-	readAhead = 64 << 10
-)
-
-func supported(method uint16) bool {
-	return method == zip.Store || method == zip.Deflate || method == methodBzip2 || method == methodZstd
-}
-
-// A cursor unpacks an entry forwards. Between calls it stands at the start of a block.
+// A cursor is a stream's decoder. Between calls it stands at the start of a block.
 type cursor struct {
-	node    *node
-	offset  int64
-	reader  io.Reader
-	release func() // offers the reader's memory for reuse; calling it is optional
+	io.Reader
+	offset int64
 }
 
-// next unpacks one block, into buf if that is large enough.
-func (c *cursor) next(buf []byte) ([]byte, error) {
-	size := min(blockSize, c.node.size-c.offset)
-	if int64(cap(buf)) < size {
-		buf = make([]byte, size)
+// unpackTo returns a block, or nil if the stream ends before it. Damage is not an error
+// here: it ends the stream. The caller has claimed s.
+func (s *Stream) unpackTo(block int64, finishing bool) (data []byte, err error) {
+	if end := s.end.Load(); end != nil && block*blockSize >= end.offset {
+		return nil, nil
 	}
-	c.offset += size
-	_, err := io.ReadFull(c.reader, buf[:size])
-	return buf[:size], err
-}
-
-// resume returns a cursor at offset, which starts a block, or as little before it as can be.
-func (c content) resume(offset int64) (*cursor, error) {
-	checkpoint := c.checkpointBefore(offset)
-	earliest := checkpoint.UncompressedOffset
-	if c.entry.Method == zip.Store {
-		earliest = offset
+	defer func() {
+		if err != nil {
+			s.closeCursor()
+			err = s.fail(err)
+		}
+	}()
+	defer survive(&err, ErrChecksum)
+	if err := s.seek(min(block, s.blocks.Load()) * blockSize); err != nil {
+		return nil, explain(err, ErrChecksum)
 	}
-	if cur := c.cache.unpark(c.node, earliest, offset); cur != nil {
-		return cur, nil
-	}
-	start, err := c.entry.DataOffset()
-	if err != nil {
-		return nil, err
-	}
-	packedFrom := func(skip int64) io.Reader {
-		return io.NewSectionReader(c.file, start+skip, int64(c.entry.CompressedSize64)-skip)
-	}
-
-	cur := &cursor{node: c.node, offset: (earliest + blockSize - 1) / blockSize * blockSize, release: func() {}}
-	switch {
-	case c.entry.Method == zip.Store:
-		cur.reader = packedFrom(offset)
-	case c.entry.Method == methodBzip2:
-		cur.reader = bzip2.NewReader(bufio.NewReaderSize(packedFrom(0), readAhead))
-	case c.entry.Method == methodZstd:
-		r := zstd.ZipDecompressor()(packedFrom(0))
-		cur.reader, cur.release = r, func() { _ = r.Close() }
-	case c.size <= minSpacing:
-		cur.reader, cur.release, err = inflateSmall(packedFrom(0))
-	default:
-		cur.reader = flate.NewReaderOpts(bufio.NewReaderSize(packedFrom(checkpoint.CompressedOffset), readAhead),
-			flate.WithResumeFrom(checkpoint), flate.WithEobCallback(c.keepCheckpoint))
-		_, err = io.CopyN(io.Discard, cur.reader, cur.offset-earliest)
-	}
-	return cur, err
-}
-
-func (c content) spacing() int64 { return max(minSpacing, c.size/(maxCheckpoints/2)) }
-
-// keepCheckpoint keeps the first checkpoint in each stretch of the entry.
-func (c content) keepCheckpoint(cp flate.InflateCheckpoint) {
-	k := key{c.node, cp.UncompressedOffset / c.spacing()}
-	if k.index > 0 && !c.cache.checkpoints.Contains(k) {
-		cp.Window = bytes.Clone(cp.Window)
-		c.cache.checkpoints.Add(k, cp)
-	}
-}
-
-// checkpointBefore returns the nearest one kept, or the zero value: the entry's start.
-func (c content) checkpointBefore(offset int64) flate.InflateCheckpoint {
-	for i := offset / c.spacing(); i > 0; i-- {
-		if cp, ok := c.cache.checkpoints.Get(key{c.node, i}); ok && cp.UncompressedOffset <= offset {
-			return cp
+	var spare []byte
+	for s.cursor != nil {
+		i := s.cursor.offset / blockSize
+		if data, err = s.next(spare); err != nil {
+			return nil, err
+		}
+		// The kernel's read-ahead arrives out of order, so the blocks on the way are cached too.
+		// But after a verdict the start is read, and the rest of a large entry would push it out.
+		if spare = data; !finishing || s.spills() || i*blockSize < s.cache().limit/2 {
+			s.cache().add(key{s, i}, data)
+			spare = nil
+		}
+		if i == block {
+			return data, nil
 		}
 	}
-	return flate.InflateCheckpoint{}
+	return nil, nil
 }
 
-// An inflater is pooled, since making one costs more than unpacking a typical file.
-type inflater struct {
-	packed *bufio.Reader
-	flate  io.Reader
+// fail ends the stream where a first pass has failed for good. It returns any other error.
+func (s *Stream) fail(err error) error {
+	if IsReadError(err) || errors.Is(err, errChanged) || errors.Is(err, fs.ErrClosed) ||
+		!s.end.CompareAndSwap(nil, &ending{s.blocks.Load() * blockSize, err}) {
+		return err
+	}
+	return nil
 }
 
-var inflaters = sync.Pool{New: func() any {
-	packed := bufio.NewReaderSize(nil, readAhead)
-	return &inflater{packed, flate.NewReader(packed)}
-}}
+// seek puts the cursor at offset, which starts a block, or as little before it as can be.
+func (s *Stream) seek(offset int64) error {
+	var from Mark
+	switch s.Access {
+	case Anywhere:
+		from.UncompressedOffset = offset
+	case FromMarks:
+		from = s.markBefore(offset)
+	case FromStart:
+	}
+	if c := s.cursor; c != nil && from.UncompressedOffset <= c.offset && c.offset <= offset {
+		return nil
+	}
+	s.closeCursor()
+	s.decoders().reserve(s)
+	s.cursor = &cursor{offset: (from.UncompressedOffset + blockSize - 1) / blockSize * blockSize}
+	r, err := s.Open(Restart{from, s.keepMark})
+	if err != nil {
+		return err
+	}
+	s.cursor.Reader = r
+	if skip := s.cursor.offset - from.UncompressedOffset; skip > 0 {
+		_, err = io.CopyN(io.Discard, r, skip)
+	}
+	return err
+}
 
-func inflateSmall(packed io.Reader) (r io.Reader, release func(), err error) {
-	f := inflaters.Get().(*inflater)
-	f.packed.Reset(packed)
-	return f.flate, func() { inflaters.Put(f) }, f.flate.(flate.Resetter).Reset(f.packed, nil)
+func (s *Stream) closeCursor() {
+	if s.cursor == nil {
+		return
+	}
+	if closer, ok := s.cursor.Reader.(io.Closer); ok {
+		_ = closer.Close() // it was only read
+	}
+	s.cursor = nil
+	s.decoders().free(s)
+}
+
+// next unpacks one block, into buf if that is large enough. At the stream's end the block
+// may be short, and the cursor is closed.
+func (s *Stream) next(buf []byte) ([]byte, error) {
+	if s.index.closed.Load() {
+		return nil, fs.ErrClosed
+	}
+	c, block, end := s.cursor, s.cursor.offset/blockSize, s.end.Load()
+	size := s.Size
+	if end != nil {
+		size = end.offset
+	}
+	if want := min(blockSize, size-c.offset); int64(cap(buf)) < want {
+		buf = make([]byte, want)
+	} else {
+		buf = buf[:want]
+	}
+	n, err := fill(c, buf)
+	if c.offset += int64(n); IsReadError(err) {
+		return nil, err
+	}
+	if n < len(buf)/2 {
+		buf = bytes.Clone(buf[:n])
+	}
+	buf = buf[:n]
+	sum := s.sum(block, buf)
+
+	if block < s.blocks.Load() {
+		if sum != s.sums[block] || c.offset < min(size, (block+1)*blockSize) {
+			return nil, errChanged
+		}
+		if c.offset == size {
+			s.closeCursor()
+		}
+		return buf, nil
+	}
+	if err = s.judge(sum, err); IsReadError(err) {
+		return nil, err
+	}
+	s.sums = append(s.sums, sum)
+	s.blocks.Add(1)
+	if err != nil {
+		s.end.Store(&ending{c.offset, err})
+		s.closeCursor()
+	}
+	return buf, nil
+}
+
+// fill is io.ReadFull that passes on the reader's own error, also with the last bytes.
+func fill(r io.Reader, buf []byte) (n int, err error) {
+	for n < len(buf) && err == nil {
+		var count int
+		count, err = r.Read(buf[n:])
+		n += count
+	}
+	return n, err
+}
+
+func (s *Stream) sum(block int64, data []byte) (sum uint32) {
+	if block > 0 {
+		sum = s.sums[block-1]
+	}
+	if s.Update == nil {
+		return CRC32(sum, data)
+	}
+	return s.Update(sum, data)
+}
+
+// judge follows the first unpacking of a block, which stopped with err. It returns nil if
+// more is to come, io.EOF at a sound end, and else what is wrong.
+func (s *Stream) judge(sum uint32, err error) error {
+	c := s.cursor
+	if s.Size == UnknownSize {
+		if err := s.index.in.account.charge(c.offset); err != nil {
+			return err
+		}
+	}
+	if err == nil && c.offset == s.Size {
+		var n int
+		if n, err = fill(c, make([]byte, 1)); n > 0 {
+			return errWrongSize
+		}
+	}
+	switch {
+	case err == nil:
+		return nil
+	case err != io.EOF: //nolint:errorlint // one that is wrapped is not a reader's end
+		return explain(err, ErrChecksum)
+	case s.Size != UnknownSize && c.offset != s.Size:
+		return errWrongSize
+	case s.Update != nil && sum != s.Sum:
+		return ErrWrongSum
+	}
+	return io.EOF
+}
+
+// CRC32 is the usual [Stream.Update].
+func CRC32(sum uint32, p []byte) uint32 { return crc32.Update(sum, crc32.IEEETable, p) }
+
+func (s *Stream) spacing() int64 { return max(minSpacing, s.Size/(maxMarks/2)) }
+
+// keepMark keeps the first mark in each stretch of the stream.
+func (s *Stream) keepMark(m Mark) {
+	k := key{s, m.UncompressedOffset / s.spacing()}
+	if marks := s.cache().marks; k.index > 0 && !marks.Contains(k) {
+		m.Window = bytes.Clone(m.Window)
+		marks.Add(k, m)
+	}
+}
+
+// markBefore returns the nearest one kept, or the zero value: the stream's start.
+func (s *Stream) markBefore(offset int64) Mark {
+	for i := offset / s.spacing(); i > 0; i-- {
+		if m, ok := s.cache().marks.Get(key{s, i}); ok && m.UncompressedOffset <= offset {
+			return m
+		}
+	}
+	return Mark{}
 }

@@ -17,25 +17,25 @@ func (a *FS) Open(name string) (fs.File, error) {
 	case err != nil:
 		return nil, err
 	case n.IsDir():
-		return &folder{handle{n}, n.listing}, nil
-	case n.unreadable != nil:
-		return nil, &fs.PathError{Op: "open", Path: name, Err: n.unreadable}
+		return &folder{n, n.listing}, nil
+	case n.Err != nil:
+		return nil, &fs.PathError{Op: "open", Path: name, Err: n.Err}
 	default:
-		return &File{handle{n}, io.NewSectionReader(content{FS: a, node: n}, 0, n.size), a}, nil
+		return &File{io.NewSectionReader(content{a, n.ino, true}, 0, n.size), n.info, a}, nil
 	}
 }
 
 // Stat describes an entry, or what it points to if it is a link.
-func (a *FS) Stat(name string) (fs.FileInfo, error) { return info(a.find("stat", name, true)) }
+func (a *FS) Stat(name string) (fs.FileInfo, error) { return describe(a.find("stat", name, true)) }
 
 // Lstat describes an entry itself.
-func (a *FS) Lstat(name string) (fs.FileInfo, error) { return info(a.find("lstat", name, false)) }
+func (a *FS) Lstat(name string) (fs.FileInfo, error) { return describe(a.find("lstat", name, false)) }
 
-func info(n *node, err error) (fs.FileInfo, error) {
+func describe(n *node, err error) (fs.FileInfo, error) {
 	if err != nil {
 		return nil, err
 	}
-	return n, nil
+	return n.info, nil
 }
 
 // ReadDir lists a folder, sorted by name.
@@ -66,7 +66,12 @@ func (a *FS) find(op, name string, followLast bool) (*node, error) {
 	if !fs.ValidPath(name) {
 		return nil, &fs.PathError{Op: op, Path: name, Err: fs.ErrInvalid}
 	}
-	n, err := a.root.resolve(name, followLast)
+	x, err := a.index.acquire()
+	if err != nil {
+		return nil, &fs.PathError{Op: op, Path: name, Err: err}
+	}
+	defer a.index.release()
+	n, err := x.nodes[0].resolve(name, followLast)
 	if err != nil {
 		return nil, &fs.PathError{Op: op, Path: name, Err: err}
 	}
@@ -112,29 +117,14 @@ func (n *node) step(name string) *node {
 	}
 }
 
-// A handle holds nothing that needs closing.
-type handle struct{ node *node }
-
-func (h handle) Stat() (fs.FileInfo, error) { return h.node, nil }
-func (handle) Close() error                 { return nil }
-
-// File is an entry that is open for reading.
-type File struct {
-	handle
-	*io.SectionReader
-	in *FS
-}
-
-// Unchecked reads the entry without waiting for its checksum, which it works out on the way.
-// What it gives may be damaged.
-func (f *File) Unchecked() io.ReaderAt {
-	return io.NewSectionReader(content{f.in, f.node, true}, 0, f.node.size)
-}
-
 type folder struct {
-	handle
+	node   *node
 	unread []*node
 }
+
+func (f *folder) Stat() (fs.FileInfo, error) { return f.node.info, nil }
+
+func (*folder) Close() error { return nil }
 
 func (f *folder) Read([]byte) (int, error) {
 	return 0, &fs.PathError{Op: "read", Path: f.node.path(), Err: syscall.EISDIR}

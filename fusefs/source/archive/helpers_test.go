@@ -15,6 +15,7 @@ import (
 
 	"github.com/utf8fs/utf8fs/codec"
 	"github.com/utf8fs/utf8fs/fusefs/source/archive"
+	"github.com/utf8fs/utf8fs/fusefs/source/archive/kinds"
 )
 
 // An entry is written as it is given, so that tests can make its header lie.
@@ -76,9 +77,23 @@ func save(t testing.TB, data []byte) string {
 	return path
 }
 
+func complete(o archive.Options) archive.Options {
+	if o.Kinds = kinds.All; o.Budget == nil {
+		o.Budget = archive.NewBudget(archive.DefaultLimits())
+	}
+	return o
+}
+
+func openBytes(data []byte, o archive.Options) (*archive.FS, error) {
+	return archive.Open(bytes.NewReader(data), int64(len(data)), "test.zip", complete(o))
+}
+
 func openPath(t testing.TB, path string, o archive.Options) *archive.FS {
 	t.Helper()
-	a, err := archive.Open(path, o)
+	file := must(os.Open(path))
+	t.Cleanup(func() { must(0, file.Close()) })
+	o.ModTime = must(file.Stat()).ModTime()
+	a, err := archive.Open(file, must(file.Stat()).Size(), "test.zip", complete(o))
 	if err != nil {
 		t.Fatal(err)
 	}

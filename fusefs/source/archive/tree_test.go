@@ -166,7 +166,7 @@ func TestBadArchivesAreRefused(t *testing.T) {
 		"too many folders": {zipOf(branches...), archive.ErrLimit},
 		"too large":        {zipOf(kernel.with(func(e *entry) { e.UncompressedSize64 = 1 << 63 })), archive.ErrLimit},
 	} {
-		_, err := archive.Open(save(t, tc.data), archive.Options{})
+		_, err := openBytes(tc.data, archive.Options{})
 		if !errors.Is(err, tc.want) || strings.Contains(err.Error(), "\n") {
 			t.Errorf("%s: got %v, want %v on one line", name, err, tc.want)
 		}
@@ -201,7 +201,7 @@ func FuzzArchive(f *testing.F) {
 	f.Add(zipOf(stored("d/", ""), packed("d/\x95\x5c", []byte("text text text"), zip.Deflate), link("l", "d")))
 	f.Add(zipOf(stored("a", "1").with(unicodePath("a", "../é")), packed("z", []byte("text"), 93), bzip2Entry))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if a, err := archive.Open(save(t, data), archive.Options{}); err == nil {
+		if a, err := openBytes(data, archive.Options{}); err == nil {
 			defer a.Close()
 			checkTree(t, a)
 		}
@@ -226,9 +226,9 @@ func BenchmarkOpenAndList100000(b *testing.B) {
 	for i := range entries {
 		entries[i] = stored(in(codec.ShiftJIS, fmt.Sprint("資料/報告書", i, ".txt")), "x")
 	}
-	path := save(b, zipOf(entries...))
+	data := zipOf(entries...)
 	for b.Loop() {
-		a := must(archive.Open(path, archive.Options{}))
+		a := must(openBytes(data, archive.Options{}))
 		if n := len(must(a.ReadDir("資料"))); n != len(entries) {
 			b.Fatalf("listed %d", n)
 		}

@@ -15,6 +15,9 @@ var Detection = []string{"encoding", "rule", "exclude-encoding", "guess"}
 // Flags are the options given on a command line. The zero value has none.
 type Flags struct {
 	given []setting
+
+	passwords     []string
+	passwordsRead bool
 }
 
 type setting struct {

@@ -147,7 +147,7 @@ func setValue(o *control.Options, opt *option, value *unstable.Node) error {
 		return errors.New("the value must be a whole number")
 	case !opt.isSwitch && !opt.isNumber && value.Kind != unstable.String:
 		return errors.New("the value must be text in quotes")
-	case opt.name == "log" && !filepath.IsAbs(string(value.Data)):
+	case (opt.name == "log" || opt.name == "password-file") && !filepath.IsAbs(string(value.Data)):
 		return errors.New(strconv.Quote(string(value.Data)) + " is not an absolute path")
 	}
 	return opt.set(o, string(value.Data))

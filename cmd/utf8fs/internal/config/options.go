@@ -138,6 +138,17 @@ var options = []*option{
 	limit("max-markdown-chars", "refuse a save that adds more than `N` characters to a Word document (default 1000000)",
 		func(o *control.Options) *int64 { return &o.Documents.MaxChars }),
 	{
+		name: "password-file", usage: "try each line of `FILE` as the password of an encrypted archive",
+		set: func(o *control.Options, value string) (err error) {
+			if value == "" {
+				return errors.New("the file's name is missing")
+			}
+			o.PasswordFile, err = filepath.Abs(value)
+			return err
+		},
+		get: func(*control.Options) []string { return nil }, // a server is handed the passwords themselves
+	},
+	{
 		name: "log", usage: "keep the log in `FILE` instead of the state folder",
 		set: func(o *control.Options, value string) (err error) {
 			if value == "" {

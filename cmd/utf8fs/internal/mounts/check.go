@@ -27,17 +27,17 @@ const (
 func CheckSource(arg string) (string, error) {
 	path, err := source.RealPath(arg)
 	if err != nil {
-		return "", ui.At(arg, err).Hintf("the source comes first, and is a folder or a .zip file that exists")
+		return "", ui.At(arg, err).Hintf("the source comes first, and is a folder or an archive that exists")
 	}
 	info, err := os.Stat(path)
-	switch {
-	case err != nil:
+	if err != nil {
 		return "", ui.At(arg, err)
-	case !info.IsDir() && (!info.Mode().IsRegular() || !source.IsArchive(path)):
-		return "", ui.At(arg, source.ErrNotSource).Hintf("mount the folder that holds it, or read it with: utf8fs decode %s", records.ShellWord(arg))
 	}
 	if err := unix.Access(path, unix.R_OK); err != nil {
 		return "", ui.At(arg, err).Hintf("you need to be able to read the source")
+	}
+	if !info.IsDir() && !source.IsArchive(path) {
+		return "", ui.At(arg, source.ErrNotSource).Hintf("mount the folder that holds it; if it is text, read it with: utf8fs decode %s", records.ShellWord(arg))
 	}
 	return path, nil
 }

@@ -37,6 +37,8 @@ func (r *Request) Start() error {
 	}
 	server := exec.Command(self, slices.Concat([]string{ServeCommand}, config.Args(r.Options), []string{r.Source, r.Dir})...)
 	server.Dir, server.SysProcAttr = "/", &syscall.SysProcAttr{Setsid: true}
+	// Arguments and variables can be read in /proc.
+	server.Stdin = strings.NewReader(strings.Join(r.Options.Passwords, "\x00"))
 	pipe, err := server.StderrPipe()
 	if err != nil {
 		return err
@@ -60,6 +62,11 @@ func (r *Request) Start() error {
 // ServeDetached is the other side of [Request.Start].
 func (r *Request) ServeDetached() error {
 	closeInherited()
+	passwords, err := io.ReadAll(os.Stdin)
+	if err != nil {
+		return err
+	}
+	r.Options.Passwords = strings.FieldsFunc(string(passwords), func(r rune) bool { return r == 0 })
 	return r.Serve(nil, func() {
 		output, err := openOutput(r.Options.StateDir)
 		if err != nil {
@@ -110,7 +117,10 @@ func (r *Request) Serve(echo func(records.Entry), ready func()) error {
 	ui.Report(source.Repair(r.Options.Config))
 	server, err := mount(r.Source, r.Dir, r.Options, echo)
 	if err != nil {
-		failure := ui.Errorf("cannot mount %s: %s", r.Source, strings.TrimSpace(strings.TrimPrefix(err.Error(), r.Source+": ")))
+		failure := ui.Errorf("cannot mount %s: %s", r.Source, strings.TrimSpace(strings.TrimPrefix(err.Error(), "open "+r.Source+": ")))
+		if source.IsLocked(err) {
+			failure.Hint = config.PasswordHint
+		}
 		if errors.Is(err, fs.ErrPermission) || strings.Contains(err.Error(), "fusermount") {
 			failure.Hint = "mounting needs a setuid fusermount3, or root; a container needs: --device /dev/fuse --cap-add SYS_ADMIN"
 		}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"golang.org/x/sys/unix"
@@ -94,13 +95,24 @@ func (w *Workspace) Locate(arg string) Place {
 			p.Live, p.Root, p.status = m, m.Source, status
 		}
 	}
-	if archive := archiveAround(p.Real); archive != "" && archive != p.Root {
-		p.Root, p.Live = archive, nil
+	if errors.Is(p.missing, unix.ENOTDIR) {
+		p.enterArchive()
 	}
 	if p.Root == "" {
 		p.Root = rootOf(p.Real, w.stateDir)
 	}
 	return p
+}
+
+// enterArchive makes the archive that the place is, or leads into, its root.
+func (p *Place) enterArchive() {
+	file := p.Real
+	for _, err := os.Lstat(file); errors.Is(err, unix.ENOTDIR); _, err = os.Lstat(file) {
+		file = filepath.Dir(file)
+	}
+	if file != p.Root && source.IsArchive(file) {
+		p.Root, p.Live = file, nil
+	}
 }
 
 // Path returns the place's path relative to its root.
@@ -132,6 +144,9 @@ func (w *Workspace) Options(p *Place) (control.Options, error) {
 	return w.flags.Over(o), nil
 }
 
+// Unlock gives o the passwords for the source at root.
+func (w *Workspace) Unlock(root string, o *control.Options) error { return w.flags.Unlock(root, o) }
+
 // Tree opens the source of a place.
 func (w *Workspace) Tree(p *Place) (*Tree, error) {
 	key := treeKey{p.Root, p.Live}
@@ -146,8 +161,15 @@ func (w *Workspace) Tree(p *Place) (*Tree, error) {
 		w.repaired[o.StateDir] = true
 		ui.Report(source.Repair(o.Config)) // it may be about another source, so this command goes on
 	}
+	if source.IsArchive(p.Root) {
+		if err := w.Unlock(p.Root, &o); err != nil {
+			return nil, err
+		}
+	}
 	s, err := source.Open(p.Root, o.Config)
-	if err != nil {
+	if source.IsLocked(err) {
+		return nil, ui.At(p.Arg, err).Hintf(config.PasswordHint)
+	} else if err != nil {
 		return nil, ui.At(p.Arg, err)
 	}
 	w.trees[key] = &Tree{s, o}
@@ -167,13 +189,21 @@ type Target struct {
 	viewPath  string
 }
 
-// Open returns the file or folder at a path, which must exist.
+// Open returns the file or folder at a path, which must exist. An archive counts as a
+// folder, but not a Word document, which is a zip too.
 func (w *Workspace) Open(arg string) (*Target, error) {
-	if arg == "" {
-		return nil, ui.Usagef("a path is empty")
+	p := w.Locate(arg)
+	if !strings.EqualFold(filepath.Ext(p.Real), ".docx") {
+		p.enterArchive()
 	}
-	t := &Target{Place: w.Locate(arg)}
+	return w.open(p)
+}
+
+func (w *Workspace) open(p Place) (*Target, error) {
+	t, arg := &Target{Place: p}, p.Arg
 	switch {
+	case arg == "":
+		return nil, ui.Usagef("a path is empty")
 	case t.Through != nil && t.Live != t.Through && t.Through.Dead():
 		return nil, ui.Errorf("%s: the mount's server has died", arg).
 			Hintf("run: utf8fs mount %s %s", records.ShellWord(t.Through.Source), records.ShellWord(t.Through.Dir))
@@ -200,9 +230,9 @@ func (w *Workspace) Open(arg string) (*Target, error) {
 	return t, nil
 }
 
-// OpenToChange is like Open, and refuses what must stay as it is.
+// OpenToChange is like Open, and refuses what must stay as it is. An archive counts as a file.
 func (w *Workspace) OpenToChange(arg string) (*Target, error) {
-	t, err := w.Open(arg)
+	t, err := w.open(w.Locate(arg))
 	switch {
 	case err != nil:
 		return nil, err
@@ -237,16 +267,4 @@ func (w *Workspace) SyncAll() error {
 		roots = append(roots, key.root)
 	}
 	return w.Sync(roots...)
-}
-
-// archiveAround returns the .zip file that path is or leads into, or "".
-func archiveAround(path string) string {
-	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
-		if source.IsArchive(path) {
-			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-				return path
-			}
-		}
-	}
-	return ""
 }
