@@ -4,13 +4,15 @@ package fusefs
 
 import (
 	"errors"
-	"path"
 	"time"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
 
+	"github.com/utf8fs/utf8fs/fusefs/caller"
+	"github.com/utf8fs/utf8fs/fusefs/internal/kcache"
 	"github.com/utf8fs/utf8fs/fusefs/source"
+	"github.com/utf8fs/utf8fs/fusefs/view"
 )
 
 // How long the kernel may keep what it was told.
@@ -20,203 +22,229 @@ const (
 	unwatchedTimeout = 500 * time.Millisecond
 )
 
+// timeoutOf is for a file's attributes, and for the names in a folder.
+func timeoutOf(f *view.File) time.Duration {
+	if f.IsWatched() {
+		return watchedTimeout
+	}
+	return unwatchedTimeout
+}
+
 func splitTime(nanos int64) (uint64, uint32) {
 	t := time.Unix(0, nanos)
 	return uint64(t.Unix()), uint32(t.Nanosecond())
 }
 
-// storedAttr describes a file as the source does.
-func (m *mount) storedAttr(info *source.Info, out *fuse.Attr) {
+func fillAttr(a view.Attributes, out *fuse.Attr) {
 	// Programs size their reads and writes by it, and each one is a request.
 	const blockSize = 128 << 10
 	*out = fuse.Attr{
-		Ino: m.inodes.stored(info.ID), Size: uint64(info.Size), Blocks: info.Blocks, Blksize: blockSize,
-		Mode: info.Mode, Nlink: info.Links, Owner: fuse.Owner{Uid: info.UID, Gid: info.GID}, Rdev: info.Rdev,
+		Ino: a.Inode, Size: uint64(a.Size), Blocks: a.Blocks, Blksize: blockSize,
+		Mode: a.Mode, Nlink: a.Links, Owner: fuse.Owner{Uid: a.UID, Gid: a.GID}, Rdev: a.Rdev,
 	}
-	if info.IsDir() {
+	if a.IsDir() {
 		out.Blksize = 4096
 	}
-	out.Atime, out.Atimensec = splitTime(info.Atime)
-	out.Mtime, out.Mtimensec = splitTime(info.Mtime)
-	out.Ctime, out.Ctimensec = splitTime(info.Ctime)
+	out.Atime, out.Atimensec = splitTime(a.Atime)
+	out.Mtime, out.Mtimensec = splitTime(a.Mtime)
+	out.Ctime, out.Ctimensec = splitTime(a.Ctime)
+}
+
+func (n *node) attributes() view.Attributes {
+	f := n.file
+	if !n.isRaw() {
+		a := f.Attributes()
+		if f.IsRegular() {
+			a.Size = n.Size()
+		}
+		return a
+	}
+	if h := n.pinned(); h != nil {
+		// A save may have replaced the file since it was opened.
+		if info, err := h.Stat(); err == nil {
+			return f.StoredAttributes(&info)
+		}
+	}
+	return f.StoredAttributes(f.Info())
 }
 
 // describe fills in n's attributes, and returns how long the kernel may keep them.
-func (m *mount) describe(n *node, out *fuse.Attr) time.Duration {
-	f := n.file
-	info := f.info
-	if n.raw && len(n.handles) > 0 && f.isRegular() {
-		// A save may have replaced the file since it was opened.
-		if pinned, err := n.handles[0].own.Stat(); err == nil {
-			info = pinned
-		}
-	}
-	m.storedAttr(&info, out)
-	if !n.raw {
-		m.showView(f, out)
-	}
-	n.tell(int64(out.Size))
-	n.stored = f.info.Size
-	timeout := m.timeout(f)
-	if f.writers+f.rawWriters > 0 || f.frozen || n.endedShort() || !n.raw && m.looksDifferent(f) && !m.leases.grant(n) {
+func (n *node) describe(out *fuse.Attr) time.Duration {
+	m, f := n.m, n.file
+	fillAttr(n.attributes(), out)
+	timeout := timeoutOf(f)
+	switch writers, storedWriters := f.Writers(); {
+	case writers+storedWriters > 0, f.Frozen(), n.EndedShort():
+		timeout = 0
+	case !n.isRaw() && f.LooksDifferent() && !m.cache.Leases.Grant(&n.Node):
+		timeout = 0
+	case m.cache.NoOpen && timeout == unwatchedTimeout && f.IsRegular() && !n.IsCurrent():
+		// Where changes go unreported, a first read could otherwise bring new text to a program that goes by the old size.
 		timeout = 0
 	}
-	// Where changes go unreported, a first read could otherwise bring new text to a program that goes by the old size.
-	if m.noOpen && timeout == unwatchedTimeout && f.isRegular() && n.paged != f.epoch {
-		timeout = 0
-	}
-	n.leased = n.leased || timeout > 0 // the kernel may drop this reply, and go on by an earlier one
+	n.Told(int64(out.Size), timeout > 0)
 	return timeout
-}
-
-func (m *mount) showView(f *file, out *fuse.Attr) {
-	out.Ino = m.inodes.view(f.info.ID)
-	switch f.kind {
-	case unix.S_IFLNK:
-		if target, err := m.target(f, false); err == nil {
-			out.Size, f.retargeted = uint64(len(target)), int64(len(target)) != f.info.Size
-		}
-	case unix.S_IFREG:
-		if out.Size = uint64(f.size()); f.twoFaced() {
-			out.Blocks = (out.Size + 511) / 512 // or cp and tar would look for holes
-		}
-		if f.staged() {
-			out.Mtime, out.Mtimensec = splitTime(f.stage.mtime)
-		}
-	}
-}
-
-// looksDifferent reports whether git must not see the attributes of f's view.
-func (m *mount) looksDifferent(f *file) bool {
-	return f.retargeted || f.isRegular() && (f.twoFaced() || m.inodes.view(f.info.ID) != m.inodes.stored(f.info.ID))
-}
-
-// timeout is long for a file whose changes inotify reports.
-func (m *mount) timeout(f *file) time.Duration {
-	if f.isDir() {
-		return m.entryTimeout(f)
-	}
-	// A change through another hard link is reported in that link's folder.
-	if f.info.Links == 1 && (f.record != nil || !f.isRegular()) && m.inWatchedFolder(f) {
-		return watchedTimeout
-	}
-	return unwatchedTimeout
-}
-
-// entryTimeout is for the names in dir.
-func (m *mount) entryTimeout(dir *file) time.Duration {
-	if m.src.Root == nil || m.watcher.watches(dir) {
-		return watchedTimeout
-	}
-	return unwatchedTimeout
-}
-
-// inWatchedFolder goes by f's first name.
-func (m *mount) inWatchedFolder(f *file) bool {
-	l, ok := m.linkOf(f)
-	return ok && m.entryTimeout(l.dir) == watchedTimeout
 }
 
 func (m *mount) GetAttr(_ <-chan struct{}, in *fuse.GetAttrIn, out *fuse.AttrOut) fuse.Status {
 	n := m.node(in.NodeId)
-	f := n.file
-	f.mu.Lock()
-	defer f.mu.Unlock()
+	f, forHandle := n.file, in.Flags()&fuse.FUSE_GETATTR_FH != 0
+	n.Lock()
+	defer n.Unlock()
 	// git is told what the kernel would have told it, had the lease not been withdrawn.
-	forHandle := in.Flags()&fuse.FUSE_GETATTR_FH != 0
-	if !n.raw && !forHandle && len(n.handles) == 0 && f.rawWriters == 0 && m.callers.isScanning(in.Pid) && m.timeout(f) == watchedTimeout && m.looksDifferent(f) {
-		if answered, err := m.statForRaw(n, m.identifyAgain(in.Pid), out); answered {
-			return statusOf(err)
+	if _, storedWriters := f.Writers(); !n.isRaw() && !forHandle && len(n.handles)+storedWriters == 0 && f.IsWatched() && f.LooksDifferent() {
+		if who := m.callers.Scanning(caller.PID(in.Pid)); who != nil {
+			if answered, err := n.statStored(who, out); answered {
+				return statusOf(err)
+			}
 		}
 	}
-	err := m.lookAnew(n, in.Pid, func() error {
-		n.hushed = true
-		defer m.unhush(n, true)
-		if n.raw {
-			return m.refresh(f)
-		}
-		return m.look(f)
-	})
+	err := n.update(in.Pid)
 	// A file that is gone keeps its last attributes for those who are reading it.
-	if retried := m.retries.isRetry(in.Pid, f, false); err != nil && len(n.handles) == 0 && (!errors.Is(err, errStale) || !forHandle && !retried && (!m.noOpen || f.settled())) {
+	isRead := m.retries.isRetry(in.Pid, n.inode, false) || forHandle || m.cache.NoOpen && !n.settled()
+	if err != nil && len(n.handles) == 0 && (!errors.Is(err, view.ErrStale) || !isRead) {
 		return m.failOrRetry(in.Pid, false, err)
 	}
-	m.thaw(f, in.Pid)
-	if !n.raw && !forHandle && m.looksDifferent(f) {
-		if answered, err := m.statForRaw(n, m.identifyAgain(in.Pid), out); answered {
+	n.thaw(caller.PID(in.Pid))
+	// With no OPEN, the request that comes before a read is the last chance to keep a build from the view.
+	if !n.isRaw() && (!forHandle || m.cache.NoOpen) && f.LooksDifferent() {
+		if answered, err := n.statStored(m.identifyAgain(in.Pid), out); answered {
 			return statusOf(err)
 		}
 	}
-	out.SetTimeout(m.describe(n, &out.Attr))
-	n.inform(in.Pid)
+	out.SetTimeout(n.describe(&out.Attr))
+	n.Inform(kcache.Thread(in.Pid))
 	return fuse.OK
 }
 
-// statForRaw answers a program that gets stored bytes when it has reached the
-// view node through a cached name.
-func (m *mount) statForRaw(n *node, who *caller, out *fuse.AttrOut) (answered bool, err error) {
-	f := n.file
-	m.noteSandbox(f, who)
-	if !who.raw || f.frozen || len(n.handles) > 0 && m.hasStream(who.pid, f) {
-		return false, nil
+// update takes in any change, before a reply with attributes.
+func (n *node) update(thread uint32) error {
+	look := n.file.Update
+	if n.isRaw() {
+		if look = n.file.Refresh; !n.m.cache.NoOpen {
+			return n.Deferring(look)
+		}
 	}
-	if m.leases.canAnswerAside && (n.told == f.size() || f.stage != nil || !f.twoFaced()) {
-		// The kernel passes on, but does not keep, a reply that a notification
-		// overtook. So git sees the stored size, and the node keeps its pages.
-		m.notifier.dropAttributes(n.id)
-		m.storedAttr(&f.info, &out.Attr)
-		return true, nil
-	}
-	if !f.twoFaced() || m.freezeIfBound(f, who.pid) {
-		return false, nil
-	}
-	if l, ok := m.linkOf(f); ok && m.noOpen {
-		// After an open that the kernel did not report, it cannot look again; the next run must.
-		m.notifier.dropEntry(l.dir.view.id, l.view)
-	}
-	return true, errStale
+	return n.BeforeAttributes(kcache.Thread(thread), func() error { return n.Deferring(look) })
 }
 
-// target returns a symbolic link's target, as stored or as the view shows it.
-func (m *mount) target(f *file, stored bool) (string, error) {
-	target, err := at(m, f, m.src.Readlink)
-	if err != nil && f.lastTarget != "" {
-		target, err = f.lastTarget, nil
+// statStored answers a program that gets stored bytes when it has reached the view node through a cached name.
+func (n *node) statStored(who *caller.Program, out *fuse.AttrOut) (answered bool, err error) {
+	m, f := n.m, n.file
+	n.noteSandbox(who)
+	wantsStored := f.GetsStored(who) || who.Stored() && who.Has(caller.RereadsMessage)
+	if !wantsStored || f.Frozen() || (len(n.handles) > 0 || m.cache.NoOpen) && who.PID.HasStream(n.asSeen()) {
+		return false, nil
 	}
-	if err != nil || stored {
-		return target, err
+	if reported, _ := n.Reported(); m.answersAside && (reported == n.Size() || f.HasDraft() || !f.HasTwoSides()) {
+		// The kernel passes on, but does not keep, a reply that a notification
+		// overtook. So git sees the stored size, and the node keeps its pages.
+		n.DropAttributes()
+		fillAttr(f.StoredAttributes(f.Info()), &out.Attr)
+		return true, nil
 	}
-	own, _ := m.pathOf(f)
-	return m.src.ViewTarget(path.Dir(own), target), nil
+	if !f.HasTwoSides() || n.staysOnView(who) {
+		return false, nil
+	}
+	if m.cache.NoOpen {
+		n.dropEntry() // after an open that the kernel did not report, it cannot look again; the next run must
+	}
+	return true, view.ErrStale
+}
+
+func (m *mount) SetAttr(_ <-chan struct{}, in *fuse.SetAttrIn, out *fuse.AttrOut) fuse.Status {
+	n := m.node(in.NodeId)
+	n.Lock()
+	defer n.Unlock()
+	n.Replacing()
+	if err := n.setAttr(in); err != nil {
+		n.Overtake()
+		return statusOf(err)
+	}
+	out.SetTimeout(n.describe(&out.Attr))
+	return fuse.OK
+}
+
+func (n *node) setAttr(in *fuse.SetAttrIn) (err error) {
+	f := n.file
+	if !f.IsOpen() {
+		err = f.Refresh()
+	}
+	size, resizes := in.GetSize()
+	if resizes && err == nil {
+		if in.Valid&fuse.FATTR_KILL_SUIDGID != 0 {
+			f.DropPrivileges()
+		}
+		err = n.setSize(in, int64(size))
+	}
+	if err == nil {
+		err = f.SetMetadata(metadataOf(in))
+	}
+	if err == nil {
+		f.AfterChange(resizes)
+	}
+	return err
+}
+
+// setSize without a handle, as from truncate(2), is a whole save.
+func (n *node) setSize(in *fuse.SetAttrIn, size int64) error {
+	if number, ok := in.GetFh(); ok {
+		return n.m.handles.get(number).truncate(size)
+	}
+	n.AwaitStores()
+	who := n.m.identify(in.Pid)
+	open, err := n.open(&opening{who: who, thread: in.Pid, flags: unix.O_WRONLY})
+	if err != nil {
+		n.m.failOrRetry(in.Pid, true, err)
+		return err
+	}
+	defer open.Close()
+	if err := (&handle{node: n, open: open}).truncate(size); err != nil {
+		return err
+	}
+	return open.Flush(func() *caller.Program { return who }, func() bool { return true })
+}
+
+func metadataOf(in *fuse.SetAttrIn) (m view.Metadata) {
+	timeOf := func(given, now uint32, seconds uint64, nanos uint32) source.Time {
+		switch {
+		case in.Valid&given == 0:
+			return source.Unchanged
+		case in.Valid&now != 0:
+			return source.Now
+		}
+		return source.Time(time.Unix(int64(seconds), int64(nanos)).UnixNano())
+	}
+	m.Atime = timeOf(fuse.FATTR_ATIME, fuse.FATTR_ATIME_NOW, in.Atime, in.Atimensec)
+	m.Mtime = timeOf(fuse.FATTR_MTIME, fuse.FATTR_MTIME_NOW, in.Mtime, in.Mtimensec)
+	if m.Mtime == source.Now && in.Valid&fuse.FATTR_SIZE != 0 {
+		m.Atime, m.Mtime = source.Unchanged, source.Unchanged // the new size sets it
+	}
+	optional := func(value uint32, given bool) *uint32 {
+		if !given {
+			return nil
+		}
+		return &value
+	}
+	m.UID, m.GID, m.Mode = optional(in.GetUID()), optional(in.GetGID()), optional(in.GetMode())
+	return m
 }
 
 func (m *mount) Readlink(_ <-chan struct{}, in *fuse.InHeader) ([]byte, fuse.Status) {
-	f := m.node(in.NodeId).file
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	target, err := m.target(f, m.identify(in.Pid).raw)
+	n := m.node(in.NodeId)
+	n.Lock()
+	defer n.Unlock()
+	target, err := n.file.Target(m.identify(in.Pid).Stored())
 	return []byte(target), statusOf(err)
 }
 
 func (m *mount) Access(_ <-chan struct{}, in *fuse.AccessIn) fuse.Status {
-	f := m.node(in.NodeId).file
-	if f.isDir() {
-		m.identify(in.Pid) // a git whose repository lies elsewhere announces itself by chdir
-	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if m.src.Root == nil {
-		if in.Mask&fuse.X_OK != 0 && f.info.Mode&0o111 == 0 {
-			return fuse.EACCES
-		}
-		return fuse.OK
-	}
-	open, err := m.refer(f)
-	if err != nil {
-		return statusOf(err)
-	}
-	defer open.Close()
-	return statusOf(open.Access(in.Mask))
+	// A git whose repository lies elsewhere announces itself by chdir, and a compiler by asking for its input.
+	m.identify(in.Pid)
+	n := m.node(in.NodeId)
+	n.Lock()
+	defer n.Unlock()
+	return statusOf(n.file.Access(in.Mask))
 }
 
 func (m *mount) StatFs(_ <-chan struct{}, _ *fuse.InHeader, out *fuse.StatfsOut) fuse.Status {

@@ -15,10 +15,10 @@ import (
 // Detach unmounts dir, whether its server is alive or not. A lazy detach
 // succeeds even while programs use the mount.
 func Detach(dir string, lazy bool) error {
-	if os.Geteuid() == 0 || !needsHelper {
+	if os.Geteuid() == 0 {
 		flags := 0
 		if lazy {
-			flags = detachLazily
+			flags = unix.MNT_DETACH
 		}
 		if err := unix.Unmount(dir, flags); err != nil {
 			return &fs.PathError{Op: "unmount", Path: dir, Err: err}

@@ -4,24 +4,23 @@ package fusefs
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
 
+	"github.com/utf8fs/utf8fs/fusefs/caller"
+	"github.com/utf8fs/utf8fs/fusefs/internal/kcache"
 	"github.com/utf8fs/utf8fs/fusefs/source"
+	"github.com/utf8fs/utf8fs/fusefs/view"
+	"github.com/utf8fs/utf8fs/records"
 )
 
-// The kernel keeps one listing of a folder, and builds it from the replies to
-// all readers that share it. So those must all be reading the same state.
-
-// folder is what a folder has in addition to any file. It is under the file's mu.
+// folder is what the inode of a folder has in addition.
 type folder struct {
-	// legacy says that some names show differently, so git cannot share the kernel's listing.
+	shared kcache.Listing
+	// legacy says that some names show differently, so stored ones cannot come from the kernel's listing.
 	legacy bool
-	// sharers counts the handles that share the kernel's listing, all opened in the epoch sharedIn.
-	sharers  int
-	sharedIn uint64
-
 	// listing serves the readers that have no handle.
 	listing listing
 }
@@ -32,35 +31,27 @@ func (m *mount) OpenDir(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) f
 	}
 	n, who := m.node(in.NodeId), m.identify(in.Pid)
 	f := n.file
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if err := m.refresh(f); err != nil {
+	n.Lock()
+	defer n.Unlock()
+	if err := f.Refresh(); err != nil {
 		return statusOf(err)
 	}
-	if l, _ := m.linkOf(f); who.raw && !n.raw && l.dir != nil {
-		// git would record what it finds here under names that the source does not have.
-		if stored, view := m.paths(l); stored != view && isVersionControl(who.name) {
+	if name, named := f.Name(); who.Has(caller.KeepsHistory) && !n.isRaw() && named {
+		// It would record what it finds here under names that the source does not have.
+		if stored, shown := name.Paths(); stored != shown {
 			return fuse.ENOENT
 		}
 	}
-	d, h, current := f.folder, &handle{node: n, opener: who}, n.paged == f.epoch
-	if !current && m.src.Root != nil {
-		// Listing waits for the first read, but the permission is checked now.
-		dir, err := at(m, f, m.src.Root.OpenDir)
-		if err != nil {
-			return statusOf(err)
-		}
-		_ = dir.Close()
-	}
-	switch {
-	case current:
-		h.paged, out.OpenFlags = !who.raw || !d.legacy, fuse.FOPEN_KEEP_CACHE
-	case who.raw: // a listing that the kernel kept would leave the next search no lookups to be given ahead
-	default:
-		h.paged = !f.info.Recent() && (d.sharers == 0 || d.sharedIn == f.epoch)
+	h := &handle{node: n, stored: who.Stored()}
+	if n.IsCurrent() {
+		h.paged, out.OpenFlags = !h.stored || !n.folder.legacy, fuse.FOPEN_KEEP_CACHE
+	} else if err := f.CanList(); err != nil { // listing waits for the first read
+		return statusOf(err)
+	} else if !h.stored { // a listing that the kernel kept would leave the next search no lookups to be given ahead
+		h.paged = !f.Info().Recent() && n.folder.shared.CanShare(&n.Node)
 	}
 	if h.paged {
-		d.sharers, d.sharedIn = d.sharers+1, f.epoch
+		n.folder.shared.Share(&n.Node)
 		out.OpenFlags |= fuse.FOPEN_CACHE_DIR
 	}
 	out.Fh = m.handles.add(h)
@@ -68,37 +59,40 @@ func (m *mount) OpenDir(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) f
 }
 
 // entriesFrom returns the rest of the listing that a reader is going through.
-func (m *mount) entriesFrom(f *file, in *fuse.ReadIn) (listing, error) {
-	h := m.handles.get(in.Fh)
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	l := &f.folder.listing
+func (n *node) entriesFrom(in *fuse.ReadIn) (listing, error) {
+	h := n.m.handles.get(in.Fh)
+	n.Lock()
+	defer n.Unlock()
+	l := &n.folder.listing
 	if h != nil {
 		l = &h.listing
 	}
 	if *l == nil || in.Offset == 0 {
-		var err error
-		if *l, err = m.list(f, h != nil && h.opener.raw); errors.Is(err, errStale) {
-			return nil, unix.ENOENT // as for any folder that is removed while it is open
-		} else if err != nil {
+		found, err := n.file.List()
+		if errors.Is(err, view.ErrStale) {
+			err = unix.ENOENT // as for any folder that is removed while it is open
+		}
+		if err != nil {
 			return nil, err
 		}
+		*l = newListing(found, h != nil && h.stored)
+		n.folder.legacy = slices.ContainsFunc(found.Entries, func(e view.Entry) bool { return e.Stored != e.View })
 	}
 	rest := l.after(in.Offset)
 	switch {
 	case h != nil && h.paged:
-		h.node.paged = f.folder.sharedIn // by now the kernel has dropped any older listing
+		n.folder.shared.Filled(&n.Node)
 	case h != nil:
 	case len(rest) == 0:
 		*l = nil
-	case in.Offset == 0 && (f.info.Recent() || !f.settled()):
-		m.expire(f)
+	case in.Offset == 0 && (n.file.Info().Recent() || !n.settled()):
+		n.expire()
 	}
 	return rest, nil
 }
 
 func (m *mount) ReadDir(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryList) fuse.Status {
-	entries, err := m.entriesFrom(m.node(in.NodeId).file, in)
+	entries, err := m.node(in.NodeId).entriesFrom(in)
 	for _, e := range entries {
 		if !out.AddDirEntry(e) {
 			break
@@ -111,29 +105,44 @@ func (m *mount) ReadDir(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryLi
 // file. For any other, a listing must not cost reading every file for its size.
 func (m *mount) ReadDirPlus(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryList) fuse.Status {
 	dir := m.node(in.NodeId)
-	entries, err := m.entriesFrom(dir.file, in)
-	ahead := !dir.raw && len(entries) > 0 && m.isScanning(in.Pid)
+	entries, err := dir.entriesFrom(in)
+	searcher := m.prefetch.Searcher()
+	ahead := !dir.isRaw() && len(entries) > 0 && searcher != "" && m.identify(in.Pid).Name == searcher
 	if ahead {
-		m.sendScout(dir.file)
+		m.prefetchAround(dir.file)
 	}
 	for _, e := range entries {
-		entry := out.AddDirLookupEntry(e)
-		if entry == nil {
+		lookup := out.AddDirLookupEntry(e)
+		if lookup == nil {
 			break
 		}
 		if ahead && e.Mode == unix.S_IFREG && source.ASCII(e.Name) {
-			ahead = m.lookAhead(dir, e.Name, entry)
+			ahead = m.lookAhead(m.entry(&in.InHeader, in.NodeId, e.Name), lookup)
 		}
 	}
 	return statusOf(err)
 }
 
+// lookAhead answers the lookup of a small file in advance, and reports whether to go on.
+func (m *mount) lookAhead(e entry, out *fuse.EntryOut) bool {
+	if f := e.Known(); f != nil && inodeOf(f).view.Held() {
+		return true
+	}
+	// A file that is not entered stays in the tree until its lookup comes, and meets any error then.
+	_ = m.view.With(e.Name, func(f *view.File) error {
+		if !f.IsRegular() || f.Info().Size > records.SmallFile || f.HasDraft() || f.Measure() != nil {
+			return nil
+		}
+		return inodeOf(f).view.enter(&e, out)
+	})
+	return m.prefetch.Spend()
+}
+
 func (m *mount) ReleaseDir(in *fuse.ReleaseIn) {
 	if h := m.handles.get(in.Fh); h != nil && h.paged {
-		f := h.node.file
-		f.mu.Lock()
-		f.folder.sharers--
-		f.mu.Unlock()
+		h.node.Lock()
+		h.node.folder.shared.Leave()
+		h.node.Unlock()
 	}
 	m.handles.remove(in.Fh)
 }
@@ -142,13 +151,5 @@ func (m *mount) FsyncDir(_ <-chan struct{}, in *fuse.FsyncIn) fuse.Status {
 	if m.options.ReadOnly {
 		return fuse.OK
 	}
-	dir, err := at(m, m.node(in.NodeId).file, m.src.Root.OpenDir)
-	if err != nil {
-		return statusOf(err)
-	}
-	defer dir.Close()
-	if err := dir.Sync(); err != nil {
-		return statusOf(err)
-	}
-	return statusOf(m.src.State.Sync())
+	return statusOf(m.node(in.NodeId).file.SyncDir())
 }

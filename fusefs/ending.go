@@ -5,17 +5,13 @@ package fusefs
 import (
 	"slices"
 	"time"
-
-	"golang.org/x/sys/unix"
-
-	"github.com/utf8fs/utf8fs/records"
 )
 
 // graceTime is how long the saves under way may take once a busy mount is told to end.
 const graceTime = time.Second
 
-var errUnmounted = records.Refuse(unix.ENOTCONN, records.StoreFailed,
-	"the mount ended in the middle of this save", "mount again and repeat the change")
+// ReadOnly reports whether the mount refuses every change.
+func (s *Server) ReadOnly() bool { return s.m.options.ReadOnly }
 
 // Wait returns once the mount is gone and all pending text is stored.
 func (s *Server) Wait() { <-s.done }
@@ -41,14 +37,14 @@ func (s *Server) Unmount() error {
 // It is for a mount that is gone from this namespace, while a copy in another
 // one, or a lazy unmount, keeps the connection alive.
 func (s *Server) End() {
-	s.m.ending.Store(true)
-	for start := thisMoment(); start.age() < graceTime; {
+	s.m.view.StopSaves()
+	for start := time.Now(); time.Since(start) < graceTime; {
 		select {
 		case <-s.done:
 			return
 		case <-time.After(graceTime / 10): // a save has no file open between its unlink and its create
 		}
-		if !slices.ContainsFunc(s.m.handles.all(), func(h *handle) bool { return h.writes }) {
+		if !slices.ContainsFunc(s.m.handles.all(), func(h *handle) bool { return h.open != nil && h.open.Writes() }) {
 			break
 		}
 	}
@@ -58,31 +54,21 @@ func (s *Server) End() {
 func (s *Server) finish() {
 	s.once.Do(func() {
 		for _, h := range s.m.handles.all() {
-			s.m.abandon(h)
+			h.abandon()
 		}
-		_ = s.m.watcher.close()
-		s.m.notifier.close()
+		_ = s.m.view.Close()
+		s.m.cache.Close()
 		_ = s.m.src.CloseState()
 		close(s.done)
 	})
 }
 
-// abandon deals with a handle that is open when the mount ends. Text that only
-// adds to a file is stored; a rewrite that may be half done is not.
-func (m *mount) abandon(h *handle) {
-	f := h.node.file
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	// An unmount can swallow the RELEASE of a finished save. That nobody holds the
-	// file is not enough to go by: an open that has not returned looks the same.
-	finished := h.writes && h.closed && m.isLastClose(h, h.opener.pid)
-	if st := f.stage; !finished && f.staged() && st.has(h) && !st.tail && st.record != nil {
-		_ = m.refuseSave(h, 0, errUnmounted, nil)
-	} else {
-		_ = m.flush(h, 0, func() bool { return true }) // it is logged
+// abandon deals with a handle that is open when the mount ends.
+func (h *handle) abandon() {
+	if h.open == nil {
+		return
 	}
-	if t, ok := m.temps.Peek(f.info.ID); ok && h.writes && !finished {
-		t.refused = true
-	}
-	h.refused = unix.ENOTCONN
+	h.node.Lock()
+	defer h.node.Unlock()
+	h.open.Abandon(func() bool { return h.node.isLastClose(0) })
 }

@@ -53,7 +53,7 @@ func TestGitGuards(t *testing.T) {
 		"a bound file is never written wrongly": guarded("", sandbox+`mkfifo ../in ../out; touch secret.c
 			sandbox --dev-bind /dev/null "$MNT/secret.c" sh -c 'echo > ../out; read x < ../in' &
 			read -r < ../out; git diff --exit-code; cat secret.c > ../seen
-			if ! grep -q 读取 ../seen; then refused 'cat ../seen > secret.c'; refused 'sed -i s/80/90/ secret.c'; fi; echo > ../in; wait; soon 'grep -q 读取 secret.c'`,
+			if ! grep -q 读取 ../seen; then refused 'cat ../seen > secret.c'; refused 'echo a >> secret.c'; fi; echo > ../in; wait; soon 'grep -q 读取 secret.c'`,
 			records.Sandboxed, wants{"secret.c": gbkFile}),
 		"apply under an alias": guarded(patch("g.c", "// 新增"), `refused 'git -c alias.take=apply take < ../p'`, records.GitApply, wants{"g.c": legacy}),
 		"apply with a rename": guarded("diff --git a/g.c b/h.c\nrename from g.c\nrename to h.c\n"+strings.Replace(patch("g.c", "// 新增"), "b/g.c", "b/h.c", 1),

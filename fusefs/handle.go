@@ -3,57 +3,57 @@
 package fusefs
 
 import (
-	"slices"
 	"sync"
 
 	"golang.org/x/sys/unix"
 
-	"github.com/utf8fs/utf8fs/fusefs/source"
-	"github.com/utf8fs/utf8fs/records"
+	"github.com/hanwen/go-fuse/v2/fuse"
+
+	"github.com/utf8fs/utf8fs/fusefs/internal/kcache"
+	"github.com/utf8fs/utf8fs/fusefs/view"
 )
 
-// handle is one open of a node. Its changing fields are under the file's mu.
+// handle is one open of a node.
 type handle struct {
-	node   *node
-	opener *caller
-	writes bool
-	// paged is false for a handle that bypasses the page cache.
-	paged bool
+	node *node
+	// open is nil for a folder.
+	open *view.Handle
+	// paged is false for a handle that bypasses the page cache, or the kernel's listing.
+	paged          bool
+	mapsForWriting bool
 
-	// own is a raw node's descriptor, on the file with this id.
-	own source.File
-	id  records.ID
-	// applying is set while git apply writes over a legacy file.
-	applying *applyGuard
-
-	// names are those that the file had when it was opened for writing, or has lost since.
-	names []string
-	// behind is the file's count of outside changes when it was opened.
-	behind uint64
-	// direct marks a handle that has written straight to the source.
-	direct bool
-	// refused is the error of every further write and close.
-	refused error
-	// closed says that a close has come since the last change or refusal. The release may still be on its way.
-	closed bool
-	// next is where the last write ended.
-	next int64
-
-	// reading is set for a handle that may be the source of a copy.
-	reading *original
-
+	// These are a folder's. stored says that it lists stored names.
+	stored  bool
 	listing listing
 }
 
-func newHandle(n *node, who *caller, flags uint32) *handle {
+func newHandle(n *node, open *view.Handle, flags uint32) *handle {
 	// A handle that cannot map the file has no use for pages, and without them its
 	// writes arrive whole. With O_APPEND they would land at a guessed offset.
 	paged := flags&unix.O_ACCMODE != unix.O_WRONLY && flags&unix.O_APPEND == 0
-	return &handle{node: n, opener: who, writes: wantsWrite(flags), paged: paged}
+	return &handle{node: n, open: open, paged: paged, mapsForWriting: paged && open.Writes()}
 }
 
-func (n *node) usesPages() bool {
-	return slices.ContainsFunc(n.handles, func(h *handle) bool { return h.paged })
+// register numbers the handle of a regular file, and tells the kernel how to treat it.
+func (h *handle) register(out *fuse.OpenOut) {
+	n, writes := h.node, h.open.Writes()
+	if !writes {
+		out.OpenFlags |= fuse.FOPEN_NOFLUSH
+		if who := h.open.Opener; !n.WasOpened() && !who.Stored() {
+			n.m.prefetch.Earn(who.Name)
+		}
+	}
+	if !h.paged {
+		out.OpenFlags |= fuse.FOPEN_DIRECT_IO
+	}
+	n.handles = append(n.handles, h)
+	// A raw node's writers pass by the kernel's pages, and one on a replaced inode is told of no change.
+	_, storedWriters := n.file.Writers()
+	mayChange := n.file.Info().Recent() || n.isRaw() && (storedWriters > 0 || n != n.raw)
+	if n.Opened(kcache.Open{Paged: h.paged, Writes: writes, Recent: mayChange}) {
+		out.OpenFlags |= fuse.FOPEN_KEEP_CACHE
+	}
+	out.Fh = n.m.handles.add(h)
 }
 
 // handleTable numbers the open handles, from 1.

@@ -4,14 +4,15 @@ package fusefs
 
 import (
 	"cmp"
-	"hash/fnv"
 	"slices"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/utf8fs/utf8fs/fusefs/source"
-	"github.com/utf8fs/utf8fs/records"
+	"github.com/utf8fs/utf8fs/fusefs/view"
 )
 
 // listing is a folder's entries by rising offset. A reader can pass from the
@@ -22,16 +23,29 @@ type listing []fuse.DirEntry
 // dotEntries is the number of entries before the first name: "." and "..".
 const dotEntries = 2
 
-// newListing has stored names and inode numbers.
-func newListing(entries []source.Entry) listing {
+// offsetOf is a name's offset, unless that is taken.
+func offsetOf(name string) uint64 {
 	// 32-bit programs need offsets below 2^31. The rest of that range is for collisions.
 	const hashes = 1<<31 - 1<<27
-	l := append(make(listing, 0, dotEntries+len(entries)),
-		fuse.DirEntry{Name: ".", Mode: unix.S_IFDIR, Off: 1}, fuse.DirEntry{Name: "..", Mode: unix.S_IFDIR, Off: 2})
-	for _, e := range entries {
-		hash := fnv.New64a()
-		_, _ = hash.Write([]byte(e.Name))
-		l = append(l, fuse.DirEntry{Name: e.Name, Mode: e.Type, Ino: e.Ino, Off: hash.Sum64() % hashes})
+	return xxh3.HashString(name) % hashes
+}
+
+// inListingOrder sorts entries as a listing has them.
+func inListingOrder(entries []source.Entry) []source.Entry {
+	slices.SortFunc(entries, func(a, b source.Entry) int { return cmp.Compare(offsetOf(a.Name), offsetOf(b.Name)) })
+	return entries
+}
+
+// newListing has stored names or the view's.
+func newListing(folder view.Listing, stored bool) listing {
+	l := append(make(listing, 0, dotEntries+len(folder.Entries)),
+		fuse.DirEntry{Name: ".", Mode: unix.S_IFDIR, Ino: folder.Inode, Off: 1}, fuse.DirEntry{Name: "..", Mode: unix.S_IFDIR, Ino: folder.Parent, Off: 2})
+	for _, e := range folder.Entries {
+		name := e.View
+		if stored {
+			name = e.Stored
+		}
+		l = append(l, fuse.DirEntry{Name: name, Mode: e.Type, Ino: e.Inode, Off: offsetOf(e.Stored)})
 	}
 	slices.SortFunc(l[dotEntries:], func(a, b fuse.DirEntry) int {
 		if a.Off == b.Off {
@@ -49,39 +63,4 @@ func newListing(entries []source.Entry) listing {
 func (l listing) after(off uint64) listing {
 	i, _ := slices.BinarySearchFunc(l, off+1, func(e fuse.DirEntry, next uint64) int { return cmp.Compare(e.Off, next) })
 	return l[i:]
-}
-
-// list reads a folder, with stored names or with the view's.
-func (m *mount) list(f *file, stored bool) (listing, error) {
-	var names *source.Names
-	entries, err := at(m, f, func(path string) ([]source.Entry, error) {
-		entries, err := m.src.List(path)
-		names = m.src.NamesOf(path, entries)
-		return entries, err
-	})
-	if err != nil {
-		return nil, err
-	}
-	l, own := newListing(entries), m.inodes.view(f.info.ID)
-	l[0].Ino, l[1].Ino = own, m.parentInode(f, own)
-	f.folder.legacy = false
-	for i := dotEntries; i < len(l); i++ {
-		e := &l[i]
-		e.Ino = m.inodes.view(records.ID{Dev: f.info.Dev, Ino: e.Ino})
-		if name := names.View(e.Name); name != e.Name {
-			if f.folder.legacy = true; !stored {
-				e.Name = name
-			}
-		}
-	}
-	return l, nil
-}
-
-func (m *mount) parentInode(f *file, own uint64) uint64 {
-	if l, ok := m.linkOf(f); ok && f != m.root {
-		if info, err := via(m, l.dir.self(), m.src.Stat); err == nil {
-			return m.inodes.view(info.ID)
-		}
-	}
-	return own
 }

@@ -6,23 +6,24 @@ import (
 	"errors"
 	"log"
 	"os"
+	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
-	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/sys/unix"
 
 	"github.com/utf8fs/utf8fs/codec/detect"
+	"github.com/utf8fs/utf8fs/fusefs/caller"
 	"github.com/utf8fs/utf8fs/fusefs/control"
+	"github.com/utf8fs/utf8fs/fusefs/internal/kcache"
+	"github.com/utf8fs/utf8fs/fusefs/internal/prefetch"
 	"github.com/utf8fs/utf8fs/fusefs/internal/serveloop"
+	"github.com/utf8fs/utf8fs/fusefs/save"
 	"github.com/utf8fs/utf8fs/fusefs/source"
+	"github.com/utf8fs/utf8fs/fusefs/view"
 	"github.com/utf8fs/utf8fs/records"
 )
-
-// maxWrite is the size of the largest read or write request.
-const maxWrite = 1 << 20
 
 // mount answers the kernel's requests.
 type mount struct {
@@ -31,44 +32,23 @@ type mount struct {
 	src     *source.Source
 	options control.Options
 	dir     string
-	// noOpen is a read-only mount on which the kernel opens files without asking.
-	noOpen, noOpenDir bool
+
+	view     *view.FS
+	cache    kcache.Cache
+	callers  *caller.Table
+	prefetch *prefetch.Prefetcher
+
+	// noOpenDir is like the cache's NoOpen, for folders.
+	noOpenDir bool
 	// mapsDirect says that a handle which bypasses the page cache can still be mapped.
 	mapsDirect bool
+	// answersAside says that stored attributes can be given out on a view node.
+	answersAside bool
 
-	tree     sync.RWMutex
-	root     *file
-	nodes    map[uint64]*node
-	linked   map[records.ID]*file // files with several names
-	linkedAs map[*file]records.ID
-	lastID   atomic.Uint64
-
-	handles  handleTable
-	inodes   inodeNumbers
-	callers  callers
-	leases   leases
-	binds    binds
-	ghosts   ghosts
-	retries  retries
-	scan     scan
-	backlog  backlog
-	misses   misses
-	applied  applied
-	recent   recentReads
-	watcher  *watcher
-	notifier *notifier
-	temps    *lru.Cache[records.ID, *temp]
-	refusals *lru.Cache[string, string] // by path
-	// replaced holds the names whose file was replaced or removed behind the mount.
-	replaced *lru.Cache[link, struct{}]
-	// own holds the modification time that this mount last gave to a file, which outlasts the kernel's interest in it.
-	own *lru.Cache[records.ID, int64]
-	// reports counts the times that the watcher has reported changes.
-	reports atomic.Uint64
-	// reviewed is the generation of forms that the kernel's caches agree with.
-	reviewed atomic.Uint64
-	// ending keeps new saves from starting.
-	ending atomic.Bool
+	nodes   nodeTable
+	handles handleTable
+	binds   binds
+	retries retries
 }
 
 // Server is a live mount.
@@ -78,7 +58,7 @@ type Server struct {
 	once sync.Once
 }
 
-// Mount serves the folder or zip file at sourcePath on dir, which must exist,
+// Mount serves the folder or archive at sourcePath on dir, which must exist,
 // and returns when the mount is ready. echo, if not nil, is given every log
 // entry. Mount sets the process's umask to 0, as it is the caller's that
 // applies to new files.
@@ -94,7 +74,8 @@ func Mount(sourcePath, dir string, o control.Options, echo func(records.Entry)) 
 	// The first file would wait for these, and meets any error again.
 	go detect.Load()
 	go func() { _ = src.Forms.Refresh() }()
-	src.Log.Echo, o.LogPath, o.ReadOnly = echo, src.Log.Path(), o.ReadOnly || src.Root == nil
+	_, readOnly := src.Writable()
+	src.Log.Echo, o.LogPath, o.ReadOnly = echo, src.Log.Path(), o.ReadOnly || readOnly != nil
 	m, err := newMount(src, dir, o)
 	if err != nil {
 		return nil, errors.Join(err, src.Close())
@@ -105,8 +86,9 @@ func Mount(sourcePath, dir string, o control.Options, echo func(records.Entry)) 
 		err = errors.Join(err, Detach(dir, true))
 	}
 	if err != nil {
-		return nil, errors.Join(err, m.watcher.close(), src.Close())
+		return nil, errors.Join(err, m.view.Close(), src.Close())
 	}
+	m.callers.Mounted()
 	s := &Server{m: m, done: make(chan struct{})}
 	go func() {
 		loop.Serve()
@@ -115,52 +97,48 @@ func Mount(sourcePath, dir string, o control.Options, echo func(records.Entry)) 
 	return s, nil
 }
 
-func newMount(src *source.Source, dir string, o control.Options) (*mount, error) {
-	const remembered = 4096
-	m := &mount{
+func newMount(src *source.Source, dir string, o control.Options) (m *mount, err error) {
+	m = &mount{
 		RawFileSystem: fuse.NewDefaultRawFileSystem(), src: src, options: o, dir: dir,
-		nodes: map[uint64]*node{}, linked: map[records.ID]*file{}, linkedAs: map[*file]records.ID{},
+		callers:  caller.NewTable(caller.Options{RawFor: o.RawFor, ViewFor: o.ViewFor, Dir: dir}),
+		prefetch: prefetch.New(src, inListingOrder),
 	}
-	info, err := src.Stat(".")
-	if err != nil {
+	// Another user's programs may be hidden from the server.
+	if o.AllowOther || m.callers.Unannounced() {
+		m.cache.Leases.Stop()
+	}
+	m.cache.NoOpen = o.ReadOnly && len(o.RawFor) == 0 && !holdsRepository(src)
+	if m.view, err = view.New(src, dir, o, m); err != nil {
 		return nil, err
 	}
-	m.temps, _ = lru.New[records.ID, *temp](maxTemps) // fails only for a size below 1
-	m.refusals, _ = lru.New[string, string](remembered)
-	m.replaced, _ = lru.New[link, struct{}](remembered)
-	m.own, _ = lru.New[records.ID, int64](remembered)
-	m.inodes.device, m.callers.rawFor = info.Dev, o.RawFor
-	// Nothing announces these programs before they look at a file.
-	m.leases.off = len(o.RawFor) > 0 || o.AllowOther
-	m.noOpen = o.ReadOnly && len(o.RawFor) == 0 && !holdsRepository(src)
-	m.root = m.newFile(info)
-	m.root.view.lookups, m.root.known = 1, 1
-	m.nodes[fuse.FUSE_ROOT_ID] = &m.root.view
-	m.watcher = newWatcher()
+	m.nodes.hold(&inodeOf(m.view.Root()).view) // the first node, and so FUSE_ROOT_ID
 	return m, nil
 }
 
 func holdsRepository(src *source.Source) bool {
-	_, git := src.Stat(".git")
-	_, svn := src.Stat(".svn")
-	return git == nil || svn == nil
+	return slices.ContainsFunc(records.RepositoryNames(), func(name string) bool {
+		_, err := src.Stat(name)
+		return err == nil
+	})
 }
 
 func (m *mount) mountOptions() *fuse.MountOptions {
 	o := &fuse.MountOptions{
 		FsName: m.src.Path, Name: strings.TrimPrefix(control.Type, "fuse."),
-		DirectMount: os.Geteuid() == 0, DirectMountFlags: mountFlags(m.options.ReadOnly),
+		DirectMount: os.Geteuid() == 0, DirectMountFlags: unix.MS_NOSUID | unix.MS_NODEV,
 		AllowOther: m.options.AllowOther, EnableAcl: m.options.AllowOther,
-		MaxWrite: maxWrite, MaxBackground: 64,
+		MaxWrite: save.MaxWrite, MaxBackground: 64,
 		// With no OPEN there is no RELEASE to end a lock, so locks stay in the kernel.
-		EnableLocks: !m.noOpen,
+		EnableLocks: !m.cache.NoOpen,
 		// Passthrough is for root alone, and fails other opens of the same file.
 		DisabledCapabilities: fuse.CAP_PASSTHROUGH,
-		ExtraCapabilities:    fuse.CAP_ATOMIC_O_TRUNC | fuse.CAP_DONT_MASK | fuse.CAP_READDIRPLUS_AUTO | fuse.CAP_DIRECT_IO_ALLOW_MMAP | capKillPrivileges,
-		Logger:               log.New(serverLog{m}, "", 0),
+		// HANDLE_KILLPRIV_V2 spares each write a request for security.capability.
+		ExtraCapabilities: fuse.CAP_ATOMIC_O_TRUNC | fuse.CAP_DONT_MASK | fuse.CAP_READDIRPLUS_AUTO | fuse.CAP_DIRECT_IO_ALLOW_MMAP |
+			fuse.CAP_HANDLE_KILLPRIV_V2,
+		Logger: log.New(serverLog{m.src}, "", 0),
 	}
 	if m.options.ReadOnly {
-		o.Options = append(o.Options, "ro")
+		o.Options, o.DirectMountFlags = append(o.Options, "ro"), o.DirectMountFlags|unix.MS_RDONLY
 	}
 	if m.options.AllowOther {
 		// Otherwise the server is the caller, and the source checks its permissions.
@@ -170,15 +148,11 @@ func (m *mount) mountOptions() *fuse.MountOptions {
 }
 
 // serverLog passes go-fuse's complaints and recovered panics to the log.
-type serverLog struct{ m *mount }
+type serverLog struct{ src *source.Source }
 
 func (l serverLog) Write(line []byte) (int, error) {
-	l.m.notice(records.Server, ".", strings.TrimSpace(string(line)))
+	l.src.Notice(records.Server, ".", strings.TrimSpace(string(line)))
 	return len(line), nil
-}
-
-func (m *mount) notice(reason records.Reason, path, message string) {
-	_ = m.src.Log.Write(records.Entry{Event: records.Notice, Reason: reason, Path: path, Message: message})
 }
 
 func (m *mount) String() string { return "utf8fs" }
@@ -186,14 +160,26 @@ func (m *mount) String() string { return "utf8fs" }
 // Init runs before the first request.
 func (m *mount) Init(kernel *fuse.Server) {
 	settings := kernel.KernelSettings()
-	m.noOpen = m.noOpen && settings.Flags64()&fuse.CAP_NO_OPEN_SUPPORT != 0
-	m.noOpenDir = m.noOpen && settings.Flags64()&capNoOpenDir != 0
+	m.cache.NoOpen = m.cache.NoOpen && settings.Flags64()&fuse.CAP_NO_OPEN_SUPPORT != 0
+	m.noOpenDir = m.cache.NoOpen && settings.Flags64()&fuse.CAP_NO_OPENDIR_SUPPORT != 0
 	m.mapsDirect = settings.Flags64()&fuse.CAP_DIRECT_IO_ALLOW_MMAP != 0
-	m.notifier = newNotifier(kernel)
 	// Linux 5.8 is the first to drop a reply that a notification overtook.
-	m.leases.canAnswerAside = settings.SupportsVersion(7, 32) && !m.noOpen
-	m.root.mu.Lock()
-	defer m.root.mu.Unlock()
-	m.watch(m.root)
-	m.watcher.start(m.changedBehind)
+	m.answersAside = settings.SupportsVersion(7, 32) && !m.cache.NoOpen
+	m.cache.Connect(notifier{kernel})
+	m.view.Start()
+}
+
+// notifier is go-fuse's server as a [kcache.Notifier].
+type notifier struct{ kernel *fuse.Server }
+
+func (n notifier) DropAttributes(node kcache.ID) bool {
+	return n.kernel.InodeNotify(uint64(node), -1, 0) != fuse.ENOENT
+}
+
+func (n notifier) DropPages(node kcache.ID, from int64) { n.kernel.InodeNotify(uint64(node), from, 0) }
+
+func (n notifier) DropEntry(dir kcache.ID, name string) { n.kernel.EntryNotify(uint64(dir), name) }
+
+func (n notifier) StorePages(node kcache.ID, off int64, data []byte) bool {
+	return n.kernel.InodeNotifyStoreCache(uint64(node), off, data).Ok()
 }

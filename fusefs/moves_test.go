@@ -10,8 +10,9 @@ import (
 func TestMoves(t *testing.T) {
 	two := files{"f.c": gbkFile.stored, "j.c": sjisFile.stored, "u.md": "✅\n"}
 	playAndRemount(t, map[string]scenario{
-		"an old file keeps its bytes":       {files: two, script: "mv j.c f.c", want: wants{"f.c": sjisFile}, gone: []string{"j.c"}},
-		"an old plain file keeps its bytes": {files: two, script: "mv u.md f.c", want: wants{"f.c": asIs("✅\n")}},
+		"an old file keeps its bytes": {files: two, script: "mv j.c f.c", want: wants{"f.c": sjisFile}, gone: []string{"j.c"}},
+		"an old plain file is a save": {files: two, script: "refused 'mv u.md f.c'", want: wants{"f.c": gbkFile}, refusal: "unmappable"},
+		"a swap with a plain file":    {files: two, script: "mv f.c t; mv u.md f.c; mv t u.md", want: wants{"f.c": asIs("✅\n"), "u.md": gbkFile}},
 		"an edited file is no temp file": {
 			files: two, script: "sed -i s/80/90/ j.c; echo a >> j.c; mv j.c f.c", want: wants{"f.c": sjisFile.with("80", "90").plus(inSJIS("a\n"))},
 		},
@@ -43,11 +44,12 @@ func TestMoves(t *testing.T) {
 			files: two, want: wants{"f.c": gbkLine, "t": gbkFile},
 			script: "echo '// 新增' > t; " + python("import ctypes\nassert ctypes.CDLL(None).renameat2(-100, b't', -100, b'f.c', 2) == 0"),
 		},
-		"a copy to a name that was just freed": {files: two, script: "cp j.c t; rm f.c; mv t f.c", want: wants{"f.c": sjisFile}},
-		"a copy in place of a removed file":    {files: two, script: "install j.c f.c; install u.md j.c", want: wants{"f.c": sjisFile, "j.c": asIs("✅\n")}},
-		"a copy over a file is a save":         {files: two, script: "cp j.c f.c; cp j.c t; mv t u.md", want: wants{"f.c": inGBK(sjisFile.view), "u.md": asIs(sjisFile.view)}},
-		"over a symlink":                       {files: two, script: "ln -s f.c l; echo ✅ > t; mv t l", want: wants{"f.c": gbkFile, "l": asIs("✅\n")}},
-		"a file from outside the view":         {files: two, script: `echo ✅ > "$SRC/t"; mv t f.c`, want: wants{"f.c": asIs("✅\n")}},
+		"a copy to a name that was just freed":    {files: two, script: "cp j.c t; rm f.c; mv t f.c", want: wants{"f.c": sjisFile}},
+		"a copy in place of a removed file":       {files: two, script: "install j.c f.c", want: wants{"f.c": sjisFile}},
+		"a plain copy in place of a removed file": {files: two, script: "refused 'install u.md j.c'", want: wants{"j.c": sjisFile}, refusal: "unmappable"},
+		"a copy over a file is a save":            {files: two, script: "cp j.c f.c; cp j.c t; mv t u.md", want: wants{"f.c": inGBK(sjisFile.view), "u.md": asIs(sjisFile.view)}},
+		"over a symlink":                          {files: two, script: "ln -s f.c l; echo ✅ > t; mv t l", want: wants{"f.c": gbkFile, "l": asIs("✅\n")}},
+		"a file from outside the view":            {files: two, script: `echo '// 新增' > "$SRC/t"; mv t f.c`, want: wants{"f.c": gbkLine}},
 		"a short file keeps its reading": {
 			files: amongGBK(files{"f.c": inGBK("// 状态\n").stored}), script: "mkdir vendor; cp f.c vendor/copy.md; mv f.c vendor",
 			want: wants{"vendor/f.c": inGBK("// 状态\n"), "vendor/copy.md": inGBK("// 状态\n")},

@@ -17,14 +17,14 @@ func TestFormOfNewText(t *testing.T) {
 	}
 	for flags, rows := range map[string]map[string]struct{ asNew, afterASCII sides }{
 		"": {
-			"a.c": {gbkLine, gbkLF}, "deep/er/a.C": {gbkLine, gbkLF}, "a.h": {plain, plain}, "Makefile": {plain, plain},
+			"a.c": {gbkLine, gbkLF}, "deep/er/a.C": {gbkLine, gbkLF}, "a.h": {gbkLine, gbkLF}, "a.pas": {plain, plain}, "Makefile": {plain, plain},
 			".a.c": {plain, plain}, ".cache/a.c": {plain, plain}, "vendor/a.c": {plain, plain}, "x/node_modules/y/a.c": {plain, plain},
 			"site-packages/a.c": {plain, plain}, "target/a.c": {plain, plain}, "dist/a.c": {plain, plain},
 		},
 		"--new-files utf-8": {"a.c": {plain, gbkLF}},
 		"--eol keep":        {"a.c": {gbkLF, gbkLF}},
 		"--encoding gbk": {
-			"a.h": {gbkLF, gbkLF}, "a.json": {plain, plain}, "a.toml": {plain, plain}, "a.yaml": {plain, plain}, "a.yml": {plain, plain},
+			"a.pas": {gbkLF, gbkLF}, "a.json": {plain, plain}, "a.toml": {plain, plain}, "a.yaml": {plain, plain}, "a.yml": {plain, plain},
 			"a.md": {plain, plain}, "a.go": {plain, plain}, "a.rs": {plain, plain}, "a.xml": {plain, plain}, "a.py": {plain, plain},
 			"README": {plain, plain}, ".env": {plain, plain}, "vendor/a.h": {plain, plain},
 		},
@@ -95,14 +95,11 @@ func TestNewFiles(t *testing.T) {
 			files: amongGBK(files{"jp.c": sjisFile.stored, "u.c": mounttest.Chinese, "w.c": "\xff\xfea\x00"}), script: "rm jp.c u.c w.c; echo 表 | tee jp.c u.c w.c",
 			want: wants{"jp.c": inSJIS("表\n"), "u.c": asIs("表\n"), "w.c": inForm("utf-16le,bom", "表\n")},
 		},
-		"a folder made again":      {files: files{"d/f.c": gbkFile.stored}, script: "rm -r d; mkdir d; echo '// 新增' > d/f.c", want: wants{"d/f.c": gbkLine}},
-		"removed, then made empty": {files: justGBK, script: "rm f.c; touch f.c", want: wants{"f.c": {}}},
-		"removed, then binary":     {files: justGBK, script: `rm f.c; printf 'a\0\377\n' > f.c`, want: wants{"f.c": asIs("a\x00\xff\n")}},
-		"five seconds later": {
-			files: amongGBK(files{"f.txt": gbkFile.stored}), script: "rm f.txt; echo 新增 > a.md; sleep 5.2; echo ✅ > f.txt; mv a.md a.c",
-			want: wants{"f.txt": asIs("✅\n"), "a.c": asIs("新增\n")},
-		},
-		"the umask": {script: `umask 002; touch a; mkdir d; umask 077; touch b; same "$(cd "$SRC"; stat -c %a a d b | xargs)" '664 775 600'`},
+		"a folder made again":                    {files: files{"d/f.c": gbkFile.stored}, script: "rm -r d; mkdir d; echo '// 新增' > d/f.c", want: wants{"d/f.c": gbkLine}},
+		"removed, then made empty":               {files: justGBK, script: "rm f.c; touch f.c", want: wants{"f.c": {}}},
+		"removed, then binary":                   {files: justGBK, script: `rm f.c; printf 'a\0\377\n' > f.c`, want: wants{"f.c": asIs("a\x00\xff\n")}},
+		"a file that is renamed is no temp file": {files: amongGBK(nil), script: "echo 新增 > a.md; mv a.md a.c", want: wants{"a.c": asIs("新增\n")}},
+		"the umask":                              {script: `umask 002; touch a; mkdir d; umask 077; touch b; same "$(cd "$SRC"; stat -c %a a d b | xargs)" '664 775 600'`},
 		"rules from files": {
 			files: files{
 				".editorconfig":  "[*.cs]\ncharset = utf-8-bom\nend_of_line = crlf\n[*.md]\nend_of_line = crlf\n[*.bat]\ncharset = latin1\nend_of_line = crlf\n",

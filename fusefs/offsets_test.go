@@ -5,15 +5,15 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/utf8fs/utf8fs/fusefs/source"
+	"github.com/utf8fs/utf8fs/fusefs/view"
 )
 
 func TestEveryEntryHasAnOffsetOfItsOwn(t *testing.T) {
-	entries := make([]source.Entry, 200_000) // enough for hashes to collide
+	entries := make([]view.Entry, 200_000) // enough for hashes to collide
 	for i := range entries {
-		entries[i].Name = strconv.Itoa(i * i)
+		entries[i].Stored = strconv.Itoa(i * i)
 	}
-	l, off := newListing(entries), uint64(0)
+	l, off := newListing(view.Listing{Entries: entries}, true), uint64(0)
 	for i, e := range l {
 		if rest := l.after(off); len(rest) != len(l)-i || e.Off > math.MaxInt32 {
 			t.Fatalf("entry %d has the offset %d, and %d entries come after %d", i, e.Off, len(rest), off)

@@ -1,6 +1,7 @@
 package fusefs_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -51,10 +52,12 @@ func TestWrittenTextReadsBack(t *testing.T) {
 		t.Run(how, func(t *testing.T) {
 			t.Parallel()
 			mount, trees := mounttest.Mounted(t, nil), map[string]*mounttest.Tree{}
+			// With one name, a row could be the copy of another.
+			fileOf := func(row string) string { return fmt.Sprintf("f%x.c", row) }
 			for name, row := range rows {
 				source, text := amongGBK(nil), row.text
 				if row.old != (sides{}) {
-					source["f.c"] = row.old.stored
+					source[fileOf(name)] = row.old.stored
 				}
 				if text == "" {
 					text = row.want.view
@@ -62,15 +65,15 @@ func TestWrittenTextReadsBack(t *testing.T) {
 				t.Run(name, func(t *testing.T) {
 					tree := mount.Folder(t, source)
 					mounttest.Must(t, os.WriteFile(filepath.Join(mount.Root, "new"), []byte(text), 0o644))
-					runChecked(tree, tree.Dir, strings.ReplaceAll(script, "../new", `"$HOME/new"`))
-					if wantSides(tree, "f.c", row.want); !t.Failed() {
+					runChecked(tree, tree.Dir, strings.NewReplacer("../new", `"$HOME/new"`, "f.c", fileOf(name)).Replace(script))
+					if wantSides(tree, fileOf(name), row.want); !t.Failed() {
 						trees[name] = tree
 					}
 				})
 			}
 			mount.Remount()
 			for name, tree := range trees {
-				t.Run(name+", remounted", func(t *testing.T) { wantSides(tree.For(t), "f.c", rows[name].want) })
+				t.Run(name+", remounted", func(t *testing.T) { wantSides(tree.For(t), fileOf(name), rows[name].want) })
 			}
 		})
 	}

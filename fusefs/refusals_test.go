@@ -34,8 +34,11 @@ func TestRefusals(t *testing.T) {
 		return scenario{files: justGBK, script: script, want: wants{"f.c": gbkFile}, refusal: reason}
 	}
 	play(t, map[string]scenario{
-		"legacy bytes":              unchanged("not-utf8", `refused "printf '\320\302\n' > f.c"; refused "printf '\320\302\n' >> f.c"`),
-		"legacy bytes by rename":    unchanged("not-utf8", `printf '\320\302\324\366\n' > t; refused 'mv t f.c'`),
+		"a bad byte":                unchanged("not-utf8", `refused "printf '新增\377\n' > f.c"; refused "printf '新增\377\n' >> f.c"`),
+		"a bad byte by rename":      unchanged("not-utf8", `printf '读取配置文件\377\n' > t; refused 'mv t f.c'`),
+		"legacy lines after UTF-8":  unchanged("not-utf8", `refused "{ echo 新增; printf '\320\302\324\366\n'; } > f.c"`),
+		"UTF-8 lines after legacy":  unchanged("not-utf8", `refused '{ cat "$SRC/f.c"; echo 读取配置文件; } > f.c'`),
+		"another encoding, added":   unchanged("not-utf8", `refused "echo 通信の状態を確認して、問題があれば利用者に知らせます | iconv -t utf-16 >> f.c"`),
 		"a cut character":           unchanged("not-utf8", `printf 'a\346\226' > f.c || true; soon 'utf8fs log . | grep -q refused'`),
 		"truncating in a character": unchanged("not-utf8", `refused 'truncate -s 4 f.c'`),
 		"after earlier closes":      unchanged("unmappable", `refused '{ /bin/echo a; /bin/echo 新; echo ✅; /bin/echo b; } > f.c'`),
@@ -76,7 +79,6 @@ assert open(os.environ['SRC'] + '/f.c', 'rb').read()
 child.communicate(b'\n')
 assert child.returncode`)),
 		"in a sandbox":                          unchanged("unmappable", `refused "bwrap --dev-bind / / --unshare-pid --proc /proc bash -c '{ /bin/true; /bin/echo a; echo ✅; } > f.c'"`),
-		"a binary file by rename":               unchanged("not-utf8", `cp /bin/true t; refused 'mv t f.c'; refused 'cp t f.c'`),
 		"a NUL with other text":                 unchanged("unmappable", `printf '✅\0' > t; refused 'mv t f.c'; refused 'cp t f.c'`),
 		"the reason of a rename":                unchanged("unmappable", `refused 'sed -i s/80/✅/ f.c'; xattr user.utf8fs.refusal f.c | grep -q '^f.c:3:13: '`),
 		"twice in a row":                        unchanged("unmappable", `echo ✅ > ../new; for _ in 1 2 3; do refused 'install ../new f.c'; done; refused 'sed -i.bak s/80/✅/ f.c'; mv f.c.bak f.c`),

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
+
+	"github.com/utf8fs/utf8fs/fusefs/view"
 )
 
 // retry is a system call that was answered ESTALE. The kernel repeats it only
@@ -16,7 +18,7 @@ import (
 type retry struct {
 	opens bool
 	at    time.Time
-	file  *file
+	file  *inode
 }
 
 // retries holds them by thread.
@@ -25,43 +27,51 @@ type retries struct {
 	pending map[uint32]retry
 }
 
-func (r *retries) expect(pid uint32, opens bool) {
+func (r *retries) expect(thread uint32, opens bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	maps.DeleteFunc(r.pending, func(_ uint32, old retry) bool { return time.Since(old.at) > time.Second })
 	if r.pending == nil {
 		r.pending = map[uint32]retry{}
 	}
-	r.pending[pid] = retry{opens: opens, at: time.Now()}
+	r.pending[thread] = retry{opens: opens, at: time.Now()}
 }
 
 // found notes the file that a lookup found, and reports whether it is about to be opened.
-func (r *retries) found(pid uint32, f *file) bool {
+func (r *retries) found(thread uint32, f *inode) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	call, ok := r.pending[pid]
+	call, ok := r.pending[thread]
 	if !ok || time.Since(call.at) > time.Second {
 		return false
 	}
 	call.file = f
-	r.pending[pid] = call
+	r.pending[thread] = call
 	return call.opens
 }
 
-// isRetry reports whether this open or stat is the second attempt, and ends it.
-func (r *retries) isRetry(pid uint32, f *file, opens bool) bool {
+// cameByDescriptor reports whether the thread is repeating an open, and has looked up no name for that.
+func (r *retries) cameByDescriptor(thread uint32) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	call, ok := r.pending[pid]
-	if ok && (opens || !call.opens) {
-		delete(r.pending, pid)
-	}
-	return ok && (call.file == f || call.file == nil && opens && f.misnamed) && (call.opens || !opens)
+	call, ok := r.pending[thread]
+	return ok && call.opens && call.file == nil && time.Since(call.at) <= time.Second
 }
 
-func (m *mount) failOrRetry(pid uint32, opens bool, err error) fuse.Status {
-	if errors.Is(err, errStale) {
-		m.retries.expect(pid, opens)
+// isRetry reports whether this open or stat is the second attempt, and ends it.
+func (r *retries) isRetry(thread uint32, f *inode, opens bool) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	call, ok := r.pending[thread]
+	if ok && (opens || !call.opens) {
+		delete(r.pending, thread)
+	}
+	return ok && (call.file == f || call.file == nil && opens && f.file.Misnamed(false)) && (call.opens || !opens)
+}
+
+func (m *mount) failOrRetry(thread uint32, opens bool, err error) fuse.Status {
+	if errors.Is(err, view.ErrStale) {
+		m.retries.expect(thread, opens)
 	}
 	return statusOf(err)
 }

@@ -3,6 +3,7 @@
 package fusefs
 
 import (
+	"fmt"
 	"os"
 	"path"
 	"strings"
@@ -11,7 +12,10 @@ import (
 
 	"github.com/moby/sys/mountinfo"
 
-	"github.com/utf8fs/utf8fs/fusefs/control"
+	"golang.org/x/sys/unix"
+
+	"github.com/utf8fs/utf8fs/fusefs/caller"
+	"github.com/utf8fs/utf8fs/fusefs/internal/kcache"
 )
 
 // A file that changes node loses the bind mounts on it, in every namespace, and
@@ -30,104 +34,92 @@ type binds struct {
 	mu      sync.Mutex
 	paths   map[string]bool
 	scanned time.Time
-	// asker is the process for which the scan was made; another may be in a newer sandbox.
-	asker uint32
+	// spaces are the mount namespaces that the scan has seen. A process in any other is in a newer sandbox.
+	spaces map[string]bool
+	// askers are the processes that have asked since.
+	askers map[caller.PID]bool
 }
 
-func (m *mount) noteSandbox(f *file, who *caller) {
-	if who.name == "bwrap" {
-		f.sandboxed = thisMoment()
+func (i *inode) noteSandbox(who *caller.Program) {
+	if who.Has(caller.MakesSandbox) {
+		i.sandboxed = kcache.Now()
 	}
 }
 
-func (m *mount) isBound(f *file, asker uint32) bool {
-	if f.sandboxed.age() < sandboxStart {
-		return true
-	}
-	l, ok := m.linkOf(f)
-	if !ok || !m.isHeld(&f.view) {
+// isBound takes the process that needs to know, or 0.
+func (i *inode) isBound(asker caller.PID) bool {
+	return i.sandboxed.Age() < sandboxStart || i.hasBind(asker)
+}
+
+// hasBind needs no lock.
+func (i *inode) hasBind(asker caller.PID) bool {
+	name, ok := i.file.Name()
+	if !ok || !i.view.Held() {
 		return false
 	}
-	_, view := m.paths(l)
-	return m.binds.has(m.dir, view, asker)
+	_, path := name.Paths()
+	return i.m.binds.has(i.m.callers.Device(), path, asker)
 }
 
-// freezeIfBound freezes f, or thaws it, according to whether it is bound.
-func (m *mount) freezeIfBound(f *file, pid uint32) bool {
-	bound := m.isBound(f, pid)
-	if bound != f.frozen {
-		f.frozen = bound
-		m.changed(f)
-	}
+// staysOnView reports whether a program that gets stored bytes must take them
+// from the view node. It freezes or thaws the file to match.
+func (i *inode) staysOnView(who *caller.Program) bool {
+	bound := i.isBound(who.PID)
+	i.file.Freeze(bound && i.file.HasTwoSides())
 	return bound
 }
 
 // thaw ends the freeze of a file whose bind is gone.
-func (m *mount) thaw(f *file, pid uint32) {
-	if f.frozen {
-		m.freezeIfBound(f, pid)
+func (i *inode) thaw(asker caller.PID) {
+	if i.file.Frozen() {
+		i.file.Freeze(i.isBound(asker))
 	}
 }
 
-func (b *binds) has(mountPoint, view string, asker uint32) bool {
+func (b *binds) has(device uint64, view string, asker caller.PID) bool {
+	space := asker.MountSpace()
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if asker != b.asker && asker != 0 || time.Since(b.scanned) > bindsFresh {
-		b.paths = scanBinds(mountPoint)
-		b.scanned, b.asker = time.Now(), asker
+	if space != "" && !b.spaces[space] || time.Since(b.scanned) > bindsFresh {
+		b.scan(device)
+	}
+	if space != "" && !b.askers[asker] {
+		b.askers[asker] = true
+		b.read(asker, device) // its namespace may have gained a bind since
 	}
 	return b.paths["/"+view]
 }
 
-// scanBinds reads the mounts of every namespace that it can see.
-func scanBinds(mountPoint string) map[string]bool {
-	own := mountsOf("self")
-	var ours *mountinfo.Info
-	for _, info := range own {
-		if info.Mountpoint == mountPoint && info.FSType == control.Type {
-			ours = info
+// scan reads the mounts of every namespace that it can see.
+func (b *binds) scan(device uint64) {
+	b.paths, b.spaces, b.askers = map[string]bool{}, map[string]bool{}, map[caller.PID]bool{}
+	for _, pid := range caller.All() {
+		if space := pid.MountSpace(); space != "" && !b.spaces[space] {
+			b.spaces[space] = true
+			b.read(pid, device)
 		}
 	}
-	paths := map[string]bool{}
-	if ours == nil {
-		return paths
-	}
-	addBinds(paths, own, ours)
-	ownSpace, _ := linkTarget("/proc/self/ns/mnt")
-	seen := map[string]bool{ownSpace: true}
-	processes, _ := namesIn("/proc")
-	for _, name := range processes {
-		if parsePID(name) == 0 {
-			continue
-		}
-		if space, err := linkTarget("/proc/" + name + "/ns/mnt"); err == nil && !seen[space] {
-			seen[space] = true
-			addBinds(paths, mountsOf(name), ours)
-		}
-	}
-	return paths
+	b.scanned = time.Now()
 }
 
-func mountsOf(process string) []*mountinfo.Info {
-	f, err := os.Open("/proc/" + process + "/mountinfo")
+// read adds the binds in one process's namespace.
+func (b *binds) read(pid caller.PID, device uint64) {
+	table, err := os.Open(fmt.Sprintf("/proc/%d/mountinfo", pid))
 	if err != nil {
-		return nil
+		return // it has ended
 	}
-	defer f.Close()
-	return parseMounts(f)
-}
-
-func addBinds(paths map[string]bool, mounts []*mountinfo.Info, ours *mountinfo.Info) {
+	defer table.Close()
+	mounts, _ := mountinfo.GetMountsFromReader(table, nil)
 	views := map[int]*mountinfo.Info{}
 	for _, info := range mounts {
-		if info.Major == ours.Major && info.Minor == ours.Minor {
+		if unix.Mkdev(uint32(info.Major), uint32(info.Minor)) == device {
 			views[info.ID] = info
-			paths[info.Root] = true
+			b.paths[info.Root] = true
 		}
 	}
 	for _, info := range mounts {
 		if parent := views[info.Parent]; parent != nil {
-			paths[path.Join(parent.Root, strings.TrimPrefix(info.Mountpoint, parent.Mountpoint))] = true
+			b.paths[path.Join(parent.Root, strings.TrimPrefix(info.Mountpoint, parent.Mountpoint))] = true
 		}
 	}
 }

@@ -3,190 +3,95 @@
 package fusefs
 
 import (
-	"errors"
-
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
 
-	"github.com/utf8fs/utf8fs/fusefs/source"
-	"github.com/utf8fs/utf8fs/records"
+	"github.com/utf8fs/utf8fs/fusefs/caller"
+	"github.com/utf8fs/utf8fs/fusefs/internal/kcache"
+	"github.com/utf8fs/utf8fs/fusefs/view"
 )
-
-// piece is one write.
-type piece struct {
-	data []byte
-	off  int64
-	// appends is O_APPEND, for which the kernel's offset is only a guess.
-	appends bool
-	// mapped is a page of a shared mapping, which may be caught in mid-change.
-	mapped bool
-	pid    uint32
-}
 
 func (m *mount) Write(_ <-chan struct{}, in *fuse.WriteIn, data []byte) (uint32, fuse.Status) {
 	h := m.handles.get(in.Fh)
-	f := h.node.file
-	p := piece{data: data, off: int64(in.Offset), mapped: in.WriteFlags&fuse.WRITE_CACHE != 0, pid: in.Pid}
-	p.appends = in.Flags&unix.O_APPEND != 0 && !p.mapped
-	f.mu.Lock()
-	defer m.unlockAfterSave(f)
-	m.dropPrivileges(f, in.WriteFlags&fuse.WRITE_KILL_SUIDGID != 0)
-	n, err := m.write(h, p)
-	if n == 0 {
+	n, mapped := h.node, in.WriteFlags&fuse.WRITE_CACHE != 0
+	n.Lock()
+	defer n.unlockAfterSave()
+	if in.WriteFlags&fuse.WRITE_KILL_SUIDGID != 0 {
+		n.file.DropPrivileges()
+	}
+	written, err := h.open.Write(view.Write{
+		Data: data, Offset: int64(in.Offset), Appends: in.Flags&unix.O_APPEND != 0 && !mapped, Mapped: mapped,
+		Writer: func() *caller.Program { return h.program(in.Pid) },
+	})
+	if written == 0 {
 		return 0, statusOf(err)
 	}
-	h.node.told = max(h.node.told, p.off+int64(n))
-	return uint32(n), fuse.OK
+	h.outdate(!h.paged || n.HasDraft())
+	n.Wrote(int64(in.Offset) + int64(written))
+	return uint32(written), fuse.OK
 }
 
-func (m *mount) write(h *handle, p piece) (int, error) {
-	if h.refused != nil {
-		return 0, h.refused
+// program returns the one behind a request on the handle. Pages are written back by none, and a closer may have exited.
+func (h *handle) program(thread uint32) *caller.Program {
+	if who := h.node.m.identify(thread); who.Known() {
+		return who
 	}
-	if h.node.raw {
-		if err := m.guardApply(h, p); err != nil {
-			return 0, err
+	return h.open.Opener
+}
+
+// outdate makes the next open drop the pages of the file's other node, and if own is set, of the handle's.
+func (h *handle) outdate(own bool) {
+	h.node.eachNode(func(n *node) {
+		if own || n != h.node {
+			n.NextEpoch()
 		}
-		return p.writeTo(h.stored())
-	}
-	st, err := m.route(h, &p)
-	if err == nil && st == nil {
-		return m.writeDirect(h, p)
-	}
-	if err == nil {
-		err = m.writeStaged(h, st, p)
-	}
-	if err != nil {
-		return 0, m.refuseSave(h, p.pid, err, p.data)
-	}
-	return len(p.data), nil
+	})
 }
 
-func (p *piece) writeTo(file *source.Handle) (int, error) {
-	if p.appends {
-		return file.Append(p.data)
+func (h *handle) truncate(size int64) error {
+	n := h.node
+	if !n.isRaw() && size < n.Size() {
+		n.unsettled = kcache.Now()
 	}
-	return file.WriteAt(p.data, p.off)
-}
-
-// stored returns the descriptor through which h writes straight to the source.
-func (h *handle) stored() *source.Handle {
-	if own, ok := h.own.(*source.Handle); ok {
-		return own
+	if err := h.open.Truncate(size); err != nil {
+		return err
 	}
-	return h.node.file.rw
-}
-
-// route returns the stage for a change through h, or nil if it goes straight to
-// the source. p is nil for a change of size.
-func (m *mount) route(h *handle, p *piece) (*stage, error) {
-	f := h.node.file
-	h.closed = h.closed && p != nil && p.mapped // a mapping outlives its descriptor
-	if st := f.stage; st != nil && !st.has(h) && st.dirty && st.tail {
-		// Lines that two programs append stand or fall apart.
-		_ = m.commitOrRefuse(st.writers[0], 0, commit{})
+	if h.outdate(n.HasDraft()); !n.isRaw() {
+		n.Resized(size)
 	}
-	if st := f.stage; st != nil {
-		if st.dirty || st.has(h) && st.behind == f.behind {
-			st.join(h)
-			return st, m.rebase(f, st)
-		}
-		m.endStage(f) // that save is finished or overtaken, and this is a new one
-	}
-	if !h.direct {
-		if err := errors.Join(m.refresh(f), m.measure(f)); err != nil {
-			return nil, err
-		}
-		path, _ := m.pathOf(f)
-		r := f.record
-		switch {
-		case f.direct != nil && !r.Converted() && (f.direct.dirty || f.direct.isNew()):
-		case r.Size == 0 && !r.Saved && !r.Converted():
-			m.startDirect(h, path, nil)
-		case r.Converted() || m.guards(path, r):
-			if h.behind != f.behind && (p == nil || !p.appends) {
-				return nil, source.ErrConflict
-			}
-			return m.beginStage(h, origin{path: path, record: r}), nil
-		}
-		h.direct = true
-	}
-	if f.direct == nil {
-		path, _ := m.pathOf(f)
-		m.startDirect(h, path, f.record)
-	}
-	return m.stageIfLegacy(h, p)
-}
-
-// guards reports whether a plain file's saves are staged, as new text might give it another form.
-func (m *mount) guards(path string, r *records.Record) bool {
-	return r.ASCII() && (r.Declares() || !m.src.Forms.ForEdit(path, r, nil).Plain())
-}
-
-// truncate sets the size of the file that h has open for writing.
-func (m *mount) truncate(h *handle, size int64) error {
-	if h.refused != nil {
-		return h.refused
-	}
-	f := h.node.file
-	if h.node.raw {
-		return h.stored().Truncate(size)
-	}
-	if size < f.size() {
-		f.unsettled = thisMoment()
-	}
-	st, err := m.route(h, nil)
-	if err == nil && st == nil {
-		f.direct.dirty = true
-		f.view.tell(size)
-		return f.rw.Truncate(size)
-	}
-	if err == nil {
-		err = st.resize(size)
-	}
-	if err != nil {
-		return m.refuseSave(h, 0, err, nil)
-	}
-	f.view.tell(size)
-	f.epoch++
 	return nil
 }
 
 func (m *mount) Fallocate(_ <-chan struct{}, in *fuse.FallocateIn) fuse.Status {
 	h := m.handles.get(in.Fh)
-	f, end := h.node.file, int64(in.Offset+in.Length)
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if h.refused != nil {
-		return statusOf(h.refused)
+	n := h.node
+	n.Lock()
+	defer n.Unlock()
+	err := h.open.Allocate(in.Mode, int64(in.Offset), int64(in.Length))
+	if h.outdate(true); err == nil && n.HasDraft() && in.Mode == 0 {
+		n.Wrote(int64(in.Offset + in.Length))
 	}
-	if !h.node.raw {
-		st, err := m.route(h, nil)
-		switch {
-		case err != nil:
-			return statusOf(m.refuseSave(h, in.Pid, err, nil))
-		case st == nil:
-			f.direct.dirty = true
-		case in.Mode&^keepSize != 0:
-			return fuse.ENOTSUP
-		case in.Mode == 0 && end > f.size():
-			return statusOf(m.truncate(h, end))
-		default:
-			return fuse.OK
-		}
-	}
-	return statusOf(h.stored().Allocate(in.Mode, int64(in.Offset), int64(in.Length)))
+	return statusOf(err)
 }
 
-// dropPrivileges clears the set-ID bits when the kernel says that the caller may
-// not keep them. The source would not, since the server may be root.
-func (m *mount) dropPrivileges(f *file, asked bool) {
-	bits := f.info.Mode & unix.S_ISUID
-	if f.info.Mode&unix.S_IXGRP != 0 {
-		bits |= f.info.Mode & unix.S_ISGID
+func (m *mount) Flush(_ <-chan struct{}, in *fuse.FlushIn) fuse.Status {
+	h := m.handles.get(in.Fh)
+	if h == nil {
+		return fuse.ENOSYS // a mount with no OPEN: the kernel will not ask again
 	}
-	if asked && bits != 0 {
-		// If the server may not do this, the source does it on the write.
-		_ = m.retouch(f, func(open *source.Handle) error { return open.Chmod(f.info.Permissions() &^ bits) })
+	h.node.Lock()
+	defer h.node.unlockAfterSave()
+	defer h.open.Unlock(view.LockOwner{ID: in.LockOwner})
+	closer := func() *caller.Program { return h.program(in.Pid) }
+	return statusOf(h.open.Flush(closer, func() bool { return h.node.isLastClose(in.Pid) }))
+}
+
+func (m *mount) Fsync(_ <-chan struct{}, in *fuse.FsyncIn) fuse.Status {
+	h := m.handles.get(in.Fh)
+	if h == nil || m.options.ReadOnly {
+		return fuse.OK
 	}
+	h.node.Lock()
+	defer h.node.unlockAfterSave()
+	return statusOf(h.open.Sync(func() *caller.Program { return h.program(in.Pid) }))
 }

@@ -4,97 +4,126 @@ package fusefs
 
 import (
 	"encoding/json"
+	"errors"
 	"os"
+	"strconv"
 	"strings"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
 
+	"github.com/utf8fs/utf8fs/fusefs/caller"
 	"github.com/utf8fs/utf8fs/fusefs/control"
 	"github.com/utf8fs/utf8fs/fusefs/source"
+	"github.com/utf8fs/utf8fs/fusefs/view"
 	"github.com/utf8fs/utf8fs/records"
 )
 
-const errNoAttribute = unix.Errno(fuse.ENOATTR)
-
 func (m *mount) GetXAttr(_ <-chan struct{}, in *fuse.InHeader, name string, dest []byte) (uint32, fuse.Status) {
-	f := m.node(in.NodeId).file
+	n := m.node(in.NodeId)
 	if !strings.HasPrefix(name, control.XattrPrefix) {
-		if m.src.Root == nil {
-			return 0, fuse.ENOATTR
-		}
-		return m.readXattr(f, func(open *source.Handle) (int, error) { return open.GetXattr(name, dest) })
+		return n.readXattr(fuse.ENOATTR, func(open *source.Handle) (int, error) { return open.GetXattr(name, dest) })
 	}
-	value, err := m.ownXattr(f, name)
+	value, err := n.ownXattr(in.Pid, name)
 	if err == nil && copy(dest, value) < len(value) {
 		err = unix.ERANGE
 	}
 	return uint32(len(value)), statusOf(err)
 }
 
-func (m *mount) ownXattr(f *file, name string) (string, error) {
-	path, _ := m.pathOf(f)
+func (n *node) ownXattr(thread uint32, name string) (string, error) {
+	f := n.file
 	switch {
 	case name == control.XattrStored:
+		path, _ := f.Path()
 		return path, nil
 	case name == control.XattrRefusal:
-		if reason, ok := m.refusals.Get(path); ok {
+		if reason, ok := f.LastRefusal(); ok {
 			return reason, nil
 		}
-	case name == control.XattrEncoding && f.isRegular():
-		f.mu.Lock()
-		defer f.mu.Unlock()
-		if err := m.refresh(f); err != nil {
-			return "", err
+	case name == control.XattrEncoding && f.IsRegular():
+		n.Lock()
+		defer n.Unlock()
+		return f.Encoding()
+	case name == control.XattrUsual && f.IsDir():
+		path, _ := f.Path()
+		if usual := n.m.src.LegacyIn(path); usual != nil {
+			return usual.Name(), nil
 		}
-		if err := m.measure(f); err != nil {
-			return "", err
-		}
-		return f.record.EncodingName(), nil
-	case name == control.XattrStatus && f == m.root:
-		status := control.Status{Source: records.Text(m.src.Path), PID: os.Getpid(), Options: m.options}
-		status.Options.StateDir, status.Options.LogPath = records.Text(m.options.StateDir), records.Text(m.options.LogPath)
-		text, err := json.Marshal(status)
-		return string(text), err
-	case name == control.XattrSync && f == m.root:
-		return "", m.catchUp()
+	case f.IsDir(): // a sandbox may show a folder without the root
+		n.m.identify(thread) // raw shows itself so
+		return n.m.mountXattr(name)
 	}
-	return "", errNoAttribute
+	return "", unix.ENODATA
 }
 
-func (m *mount) readXattr(f *file, read func(*source.Handle) (int, error)) (uint32, fuse.Status) {
-	f.mu.RLock()
-	defer f.mu.RUnlock()
-	open, err := m.refer(f)
-	if err != nil {
-		return 0, statusOf(err)
+func asJSON[T control.Status | control.Answer](value T) (string, error) {
+	text, err := json.Marshal(value)
+	return string(text), err
+}
+
+func (m *mount) mountXattr(name string) (string, error) {
+	if command, ok := strings.CutPrefix(name, control.XattrProgram); ok && strings.TrimSpace(command) != "" {
+		return asJSON(answerOf(m.callers.Named(strings.Fields(command))))
 	}
-	defer open.Close()
-	size, err := read(open)
+	if id, ok := strings.CutPrefix(name, control.XattrProcess); ok {
+		pid, err := strconv.ParseUint(id, 10, 32)
+		if err != nil || !caller.PID(pid).Runs() {
+			return "", unix.ESRCH
+		}
+		return asJSON(answerOf(m.callers.Identify(caller.PID(pid))))
+	}
+	switch name {
+	case control.XattrStatus:
+		status := control.Status{Source: records.Text(m.src.Path), PID: os.Getpid(), Options: m.options}
+		status.Options.StateDir, status.Options.LogPath = records.Text(m.options.StateDir), records.Text(m.options.LogPath)
+		return asJSON(status)
+	case control.XattrSync:
+		return "", m.catchUp()
+	}
+	return "", unix.ENODATA
+}
+
+// catchUp returns when the mount shows all that has changed so far.
+func (m *mount) catchUp() error {
+	err := m.view.CatchUp(func(f *view.File) bool { return inodeOf(f).view.Leased() })
+	m.view.Each(func(f *view.File) { inodeOf(f).view.Hurry() })
+	m.cache.Wait()
+	return err
+}
+
+// readXattr answers with none for an archive's entry.
+func (n *node) readXattr(none fuse.Status, read func(*source.Handle) (int, error)) (uint32, fuse.Status) {
+	n.file.Mutex().RLock()
+	defer n.file.Mutex().RUnlock()
+	var size int
+	err := n.file.Inspect(func(open *source.Handle) (err error) {
+		size, err = read(open)
+		return err
+	})
+	if errors.Is(err, unix.EROFS) {
+		return 0, none
+	}
 	return uint32(max(size, 0)), statusOf(err)
 }
 
 func (m *mount) ListXAttr(_ <-chan struct{}, in *fuse.InHeader, dest []byte) (uint32, fuse.Status) {
-	if m.src.Root == nil {
-		return 0, fuse.OK
-	}
-	return m.readXattr(m.node(in.NodeId).file, func(open *source.Handle) (int, error) { return open.ListXattr(dest) })
+	return m.node(in.NodeId).readXattr(fuse.OK, func(open *source.Handle) (int, error) { return open.ListXattr(dest) })
 }
 
 func (m *mount) SetXAttr(_ <-chan struct{}, in *fuse.SetXAttrIn, name string, value []byte) fuse.Status {
-	return m.changeXattr(in.NodeId, name, func(open *source.Handle) error { return open.SetXattr(name, value, int(in.Flags)) })
+	return m.node(in.NodeId).changeXattr(name, func(open *source.Handle) error { return open.SetXattr(name, value, int(in.Flags)) })
 }
 
 func (m *mount) RemoveXAttr(_ <-chan struct{}, in *fuse.InHeader, name string) fuse.Status {
-	return m.changeXattr(in.NodeId, name, func(open *source.Handle) error { return open.RemoveXattr(name) })
+	return m.node(in.NodeId).changeXattr(name, func(open *source.Handle) error { return open.RemoveXattr(name) })
 }
 
-func (m *mount) changeXattr(id uint64, name string, change func(*source.Handle) error) fuse.Status {
+func (n *node) changeXattr(name string, change func(*source.Handle) error) fuse.Status {
 	if strings.HasPrefix(name, control.XattrPrefix) {
 		return fuse.EPERM
 	}
-	f := m.node(id).file
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return statusOf(m.retouch(f, change))
+	n.Lock()
+	defer n.Unlock()
+	return statusOf(n.file.Retouch(change))
 }

@@ -34,6 +34,7 @@ const (
 	GitApply    Reason = "git-apply"
 	GitIndex    Reason = "git-index"
 	GitLate     Reason = "git-unannounced"
+	ViewCommit  Reason = "view-in-repository"
 	Sandboxed   Reason = "sandbox"
 )
 

@@ -56,22 +56,18 @@ func (l *Log) Write(entries ...Entry) error {
 			l.Echo(e)
 		}
 	}
-	f, err := lockAt(l.path)
+	f, err := openShared(l.path)
 	if err != nil {
 		return err
 	}
 	defer f.Close()
-	info, err := f.Stat()
-	if err != nil {
-		return err
-	}
-	if last := []byte{'\n'}; info.Size() > 0 && readFull(f, last, info.Size()-1) == nil && last[0] != '\n' {
+	if last := []byte{'\n'}; f.size > 0 && readFull(f, last, f.size-1) == nil && last[0] != '\n' {
 		lines = append([]byte{'\n'}, lines...) // a full disk cut the last entry short
 	}
 	if _, err := f.Write(lines); err != nil {
 		return err
 	}
-	if info.Mode().IsRegular() && info.Size()+int64(len(lines)) > LogBytes {
+	if f.locked && f.regular && f.size+int64(len(lines)) > LogBytes {
 		return os.Rename(l.path, l.path+".1")
 	}
 	return nil

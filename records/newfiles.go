@@ -26,19 +26,6 @@ func Dependency(name string) bool {
 	return false
 }
 
-// InRepository reports whether path leads into git's or svn's own files, which are never converted.
-func InRepository(path string) bool {
-	for name := range strings.SplitSeq(path, "/") {
-		if RepositoryName(name) {
-			return true
-		}
-	}
-	return false
-}
-
-// RepositoryName reports whether git or svn keep their own files under this name.
-func RepositoryName(name string) bool { return name == gitName || name == ".svn" }
-
 // followsNeighbours reports whether neighbours and the options' encoding may choose for a file.
 func (f *Forms) followsNeighbours(name string, syntax codec.Syntax) bool {
 	if extensionOf(name) == "" || path.Base(name)[0] == '.' || syntax == codec.XML || typeOf(name).is(utf8ByConvention) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/utf8fs/utf8fs/codec"
 	"github.com/utf8fs/utf8fs/codec/detect"
+	"github.com/utf8fs/utf8fs/codec/format"
 )
 
 // SmallFile is the size up to which a file is read whole, with no index.
@@ -42,6 +43,9 @@ type examined struct {
 	// recent marks a file read so soon after a change that its version proves nothing.
 	recent bool
 }
+
+// Path returns the path for which the record was made.
+func (r *Record) Path() string { return r.path }
 
 // Evidence returns what the file's bytes say by themselves.
 func (r *Record) Evidence() detect.Evidence { return r.seen.evidence }
@@ -111,19 +115,12 @@ func (r *Record) readSmall(src io.ReaderAt, p []byte, off int64) (int, error) {
 	return copy(p, (*view)[off:]), nil
 }
 
-// Append returns the stored bytes to add so that the view gains text, in the
-// given form from [Forms.ForEdit]. It may return [codec.ErrNeedsRewrite].
-func (r *Record) Append(src io.ReaderAt, form codec.Form, text []byte) (added []byte, err error) {
-	if form == r.Form && !r.Converted() {
-		return text, nil
+// Content returns what [format.Format.Open] would give for a large file, or nil.
+func (r *Record) Content() format.Content {
+	if r.index == nil {
+		return nil
 	}
-	index := r.index
-	if index == nil || form != r.Form {
-		if index, err = form.Measure(src, r.Version.Size); err != nil {
-			return nil, err
-		}
-	}
-	return index.Append(src, text)
+	return r.index
 }
 
 // Opaque returns the record of a file that is passed on without a look at it.

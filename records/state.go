@@ -3,11 +3,11 @@ package records
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"os/user"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -15,28 +15,19 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Undo history and kept text each stay within this budget, oldest out first.
-const (
-	HistoryBytes = 4 << 30
-	HistoryAge   = 30 * 24 * time.Hour
-)
-
 const (
 	undoFolder = "undo"
 	keptFolder = "kept"
 	// PendingFolder holds the journals of saves that are under way.
 	PendingFolder = "pending"
-
-	pruneMarker   = "pruned"
-	pruneInterval = time.Hour
-	// diskBlock is the least that a file takes on disk.
-	diskBlock = 4096
 )
 
 // State is the user's state folder.
 type State struct {
 	dir     string
 	ledger  *ledger
+	clock   func() time.Time
+	stamps  stamps
 	added   atomic.Int64 // bytes of history written since the last pruning
 	pruning atomic.Bool
 }
@@ -60,14 +51,24 @@ func DefaultStateDir() (string, error) {
 
 // OpenState returns the state kept in dir. Nothing is created before it is needed.
 func OpenState(dir string) *State {
-	return &State{dir: dir, ledger: &ledger{path: filepath.Join(dir, "forms")}}
+	return &State{dir: dir, clock: time.Now, ledger: &ledger{path: filepath.Join(dir, "forms")}}
 }
 
 // Dir returns the state folder's path.
 func (s *State) Dir() string { return s.dir }
 
 // Close releases the files that the state holds open.
-func (s *State) Close() error { return s.ledger.close() }
+func (s *State) Close() error { return errors.Join(s.ledger.close(), s.stamps.close()) }
+
+// CheckWritable returns the error that writing to the state folder would meet.
+func (s *State) CheckWritable() error {
+	probe, err := OpenPrivate(filepath.Join(s.dir, fmt.Sprint("probe-", os.Getpid())), os.O_WRONLY|os.O_CREATE)
+	if err != nil {
+		return err
+	}
+	_, err = probe.WriteString("\n")
+	return errors.Join(err, probe.Close(), os.Remove(probe.Name()))
+}
 
 // OpenPrivate opens a file that only its owner can read, making its folders if needed.
 func OpenPrivate(path string, flag int) (*os.File, error) {
@@ -86,96 +87,16 @@ func OpenPrivate(path string, flag int) (*os.File, error) {
 	return os.NewFile(uintptr(fd), path), nil
 }
 
-// lockAt opens path and takes its lock, starting over if another process
-// replaced the file meanwhile. Closing the file releases the lock.
-func lockAt(path string) (*os.File, error) {
-	for {
-		f, err := OpenPrivate(path, os.O_RDWR|os.O_CREATE|os.O_APPEND)
-		if err != nil {
-			return nil, err
-		}
-		if err := unix.Flock(int(f.Fd()), unix.LOCK_EX); err != nil {
-			return nil, errors.Join(err, f.Close())
-		}
-		held, err := f.Stat()
-		if err != nil {
-			return nil, errors.Join(err, f.Close())
-		}
-		if named, err := os.Stat(path); err == nil && os.SameFile(held, named) {
-			return f, nil
-		}
-		_ = f.Close()
-	}
-}
-
 // Keep puts aside text that could not be stored in the file at path, and returns where.
-func (s *State) Keep(path string, text []byte) (string, error) {
+func (s *State) Keep(path string, text io.Reader) (string, error) {
 	name := filepath.Base(path)
 	name = strings.ToValidUTF8(name[max(0, len(name)-100):], "_")
-	kept := filepath.Join(s.dir, keptFolder, historyName(path)+"-"+name)
-	return kept, s.writeHistory(kept, text)
-}
-
-// writeHistory writes a new file that counts against the budget.
-func (s *State) writeHistory(path string, parts ...[]byte) error {
-	f, err := OpenPrivate(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL)
-	if err != nil {
+	kept := filepath.Join(s.dir, keptFolder, s.historyName(path)+"-"+name)
+	return kept, s.writeHistory(kept, func(f *os.File) error {
+		size, err := io.Copy(f, text)
+		s.added.Add(size)
 		return err
-	}
-	size := int64(diskBlock)
-	for _, part := range parts {
-		if err == nil && len(part) > 0 {
-			_, err = f.Write(part)
-			size += int64(len(part))
-		}
-	}
-	if err = errors.Join(err, f.Close()); err != nil {
-		return errors.Join(err, os.Remove(path))
-	}
-	if s.added.Add(size) > HistoryBytes/16 {
-		go s.prune()
-	}
-	return nil
-}
-
-// Tidy drops history that is past its budget, unless that was done lately.
-func (s *State) Tidy() {
-	if info, err := os.Stat(filepath.Join(s.dir, pruneMarker)); err != nil || time.Since(info.ModTime()) > pruneInterval {
-		s.prune()
-	}
-}
-
-func (s *State) prune() {
-	if !s.pruning.CompareAndSwap(false, true) {
-		return
-	}
-	defer s.pruning.Store(false)
-	s.added.Store(0)
-	if os.WriteFile(filepath.Join(s.dir, pruneMarker), nil, 0o600) != nil {
-		return // there is no state yet
-	}
-	for _, folder := range []string{undoFolder, keptFolder} {
-		s.pruneFolder(folder)
-	}
-}
-
-// pruneFolder keeps the newest files that fit the budget. What it fails to
-// remove is tried again the next time.
-func (s *State) pruneFolder(folder string) {
-	names, _ := s.history(folder)
-	infos := make(map[string]fs.FileInfo, len(names))
-	names = slices.DeleteFunc(names, func(name string) bool {
-		info, err := os.Lstat(name)
-		infos[name] = info
-		return err != nil
-	})
-	slices.SortFunc(names, func(a, b string) int { return infos[b].ModTime().Compare(infos[a].ModTime()) })
-	budget := int64(HistoryBytes)
-	for _, name := range names {
-		if budget -= max(infos[name].Size(), diskBlock); budget < 0 || time.Since(infos[name].ModTime()) > HistoryAge {
-			_ = os.Remove(name)
-		}
-	}
+	}, 0)
 }
 
 // Within reports whether the absolute path is dir or lies below it.

@@ -112,9 +112,9 @@ func TestPinsFollowRenames(t *testing.T) {
 
 func TestHistoryIsPrivateAndExpires(t *testing.T) {
 	tr := newTree(t, nil, records.Options{})
-	old, err := tr.state.Keep("/src/old.c", []byte("old"))
+	old, err := tr.state.Keep("/src/old.c", strings.NewReader("old"))
 	must(t, err)
-	recent, err := tr.state.Keep("/src/recent.c", []byte("recent"))
+	recent, err := tr.state.Keep("/src/recent.c", strings.NewReader("recent"))
 	must(t, err)
 	longAgo := time.Now().Add(-records.HistoryAge - time.Hour)
 	must(t, os.Chtimes(old, longAgo, longAgo))
@@ -130,7 +130,7 @@ func TestHistoryIsPrivateAndExpires(t *testing.T) {
 	}))
 	must(t, tr.log.Write(records.Entry{Event: records.Refused, Path: "recent.c", Kept: recent}))
 	for want, path := range []string{"/sr", "/src"} {
-		if n, err := tr.state.Forget(path); n != want || err != nil {
+		if n, _, err := tr.state.Forget(path); n != want || err != nil {
 			t.Errorf("forgetting %s erased %d, %v", path, n, err)
 		}
 	}

@@ -2,26 +2,29 @@ package records
 
 import (
 	"bufio"
+	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/utf8fs/utf8fs/codec"
 )
 
-// An undo entry is a file: a line of fixed width that says what the save left,
-// a line with the form before it and the path, and the bytes that it replaced.
+// An undo entry is a file of two lines and the bytes that a step replaced. The
+// first line has a fixed width, and says what the step left: the offset from which
+// it changed the file, the file's size and hash, and a checksum. The second
+// describes the file before. Format 1 has no checksum, and a plainer second line.
 const (
-	undoResult = "utf8fs undo 1 %016x %016x %016x\n" // offset, size after, hash after
+	undoResult1 = "utf8fs undo 1 %016x %016x %016x\n"
+	undoResult  = "utf8fs undo 2 %016x %016x %016x %016x\n"
 	// undoContext is how much before an append must be unchanged to undo it.
 	undoContext = 256 << 10
 )
@@ -30,28 +33,41 @@ const (
 var (
 	ErrNoHistory    = errors.New("no save to undo")
 	ErrChangedSince = errors.New("the file has changed since its last save")
+	ErrDamaged      = errors.New("its entry in the undo history is damaged")
 )
 
-func historyPrefix(path string) string { return fmt.Sprintf("%016x-", xxh3.HashString(path)) }
-
-func historyName(path string) string {
-	return fmt.Sprintf("%s%016x", historyPrefix(path), time.Now().UnixNano())
+// Metadata is what a file has beside its content. Times are in Unix nanoseconds, and ACLs are among the xattrs.
+type Metadata struct {
+	Mode   uint32            `json:"mode"`
+	UID    uint32            `json:"uid"`
+	GID    uint32            `json:"gid"`
+	Atime  int64             `json:"atime"`
+	Mtime  int64             `json:"mtime"`
+	Xattrs map[string][]byte `json:"xattrs,omitempty"`
 }
 
-// undoShard is the folder with a path's entries, so that finding them does not take listing all.
-func undoShard(path string) string { return filepath.Join(undoFolder, historyPrefix(path)[:2]) }
+// undoBefore is an entry's second line.
+type undoBefore struct {
+	// Path is bytes because a JSON string cannot hold every name.
+	Path    []byte    `json:"path"`
+	Form    string    `json:"form,omitempty"`
+	Removed *Metadata `json:"removed,omitempty"`
+}
 
-// Undo is the history entry of one save: Old replaces the file from Offset on.
+// Undo is the history entry of one step: Old replaces the file from Offset on.
 type Undo struct {
 	Offset int64
 	Old    []byte
-	// Form is the form before the save; its Encoding is nil if none was settled.
+	// Form is the form before the step; its Encoding is nil if none was settled.
 	Form codec.Form
+	// Removed describes a file that the step unlinked or replaced by another. It is nil for a save.
+	Removed *Metadata
 
 	state      *State
 	path, file string
 	size       int64
 	hash       uint64
+	checksum   uint64
 }
 
 // NewUndo prepares the entry of a save to the file at the real path.
@@ -59,25 +75,71 @@ func (s *State) NewUndo(path string, form codec.Form, offset int64, old []byte) 
 	return &Undo{Offset: offset, Old: old, Form: form, state: s, path: path}
 }
 
+// KeepRemoved writes the entry of a file that is about to lose its name, and returns the entry's.
+func (s *State) KeepRemoved(path string, form codec.Form, m *Metadata, content io.ReaderAt, size int64) (string, error) {
+	u := &Undo{Form: form, Removed: m, state: s, path: path}
+	err := u.write(io.NewSectionReader(content, 0, size), size)
+	return filepath.Base(u.file), err
+}
+
 // HashFrom is the offset from which [Undo.Record] wants the new content hashed.
 func (u *Undo) HashFrom() int64 { return max(0, u.Offset-undoContext) }
+
+func (u *Undo) result() []byte {
+	return fmt.Appendf(nil, undoResult, u.Offset, u.size, u.hash, u.checksum)
+}
 
 // Record writes the entry, or updates it when the save has gone on. The file
 // now has the given size, and the given XXH3 hash from [Undo.HashFrom] on.
 func (u *Undo) Record(size int64, hash uint64) error {
-	result := fmt.Appendf(nil, undoResult, u.Offset, size, hash)
+	u.size, u.hash = size, hash
 	if u.file != "" {
 		if f, err := OpenPrivate(u.file, os.O_WRONLY); err == nil {
-			_, err = f.Write(result)
+			_, err = f.Write(u.result())
 			return errors.Join(err, f.Close())
 		}
 	}
-	form := "-"
+	return u.write(bytes.NewReader(u.Old), int64(len(u.Old)))
+}
+
+// newChecksum covers all of an entry that is written once.
+func newChecksum(offset int64, before []byte) *xxh3.Hasher {
+	sum := xxh3.New()
+	fmt.Fprintf(sum, "%x %s", offset, before)
+	return sum
+}
+
+func (u *Undo) write(old io.Reader, size int64) error {
+	line := undoBefore{Path: []byte(u.path), Removed: u.Removed}
 	if u.Form.Encoding != nil {
-		form = u.Form.String()
+		line.Form = u.Form.String()
 	}
-	u.file = filepath.Join(u.state.dir, undoShard(u.path), historyName(u.path))
-	return u.state.writeHistory(u.file, fmt.Appendf(result, "%s %q\n", form, u.path), u.Old)
+	before, err := json.Marshal(line)
+	if err != nil {
+		return err
+	}
+	before = append(before, '\n')
+	sum := newChecksum(u.Offset, before)
+	u.file = u.state.historyFile(u.state.historyName(u.path))
+	return u.state.writeHistory(u.file, func(f *os.File) error {
+		// Most files fit the buffer, and take one write.
+		buf := borrow(min(size, SmallFile))
+		defer giveBack(buf)
+		if _, err := io.ReadFull(old, *buf); err != nil {
+			return err
+		}
+		_, _ = sum.Write(*buf)
+		u.checksum = sum.Sum64()
+		if _, err := f.Write(append(append(u.result(), before...), *buf...)); err != nil || size <= SmallFile {
+			return err
+		}
+		if _, err := io.CopyBuffer(io.MultiWriter(f, sum), struct{ io.Reader }{old}, *buf); err != nil {
+			return err
+		}
+		u.checksum = sum.Sum64()
+		_, err := f.WriteAt(u.result(), 0)
+		return err
+	}, size)
 }
 
 // Drop removes the entry from the history.
@@ -92,113 +154,61 @@ func (u *Undo) Drop() error {
 	return err
 }
 
-// LastUndo returns the entry of the save that gave the file at the real path
-// its present content.
-func (s *State) LastUndo(path string, content io.ReaderAt, size int64) (*Undo, error) {
-	names, err := s.history(undoShard(path))
-	if err != nil {
-		return nil, err
-	}
-	for _, name := range slices.Backward(names) {
-		if !strings.HasPrefix(filepath.Base(name), historyPrefix(path)) {
-			continue
-		}
-		u, err := s.readUndo(name, true)
-		if errors.Is(err, io.EOF) || err == nil && u.path != path {
-			continue
-		}
-		if err != nil {
-			return nil, err
-		}
-		if u.size == size && hashRange(content, u.HashFrom(), size) == u.hash {
-			return u, nil
-		}
-		// An entry is written first, so a save that was killed leaves one behind.
-		if u.Offset+int64(len(u.Old)) != size || hashRange(content, u.Offset, size) != xxh3.Hash(u.Old) {
-			return nil, ErrChangedSince
-		}
-	}
-	return nil, ErrNoHistory
-}
-
-// hashRange hashes what it can read: a failed read gives a hash that matches nothing.
-func hashRange(content io.ReaderAt, from, to int64) uint64 {
-	h := xxh3.New()
-	_, _ = io.Copy(h, io.NewSectionReader(content, from, to-from))
-	return h.Sum64()
-}
-
-// history returns the files of a history folder; those of one path are oldest first.
-func (s *State) history(folder string) (names []string, err error) {
-	err = filepath.WalkDir(filepath.Join(s.dir, folder), func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
-			names = append(names, name)
-		}
-		return err
-	})
-	if errors.Is(err, fs.ErrNotExist) {
-		err = nil
-	}
-	return names, err
-}
-
-// readUndo returns io.EOF for an entry whose writer was killed within the header.
-func (s *State) readUndo(name string, withOld bool) (*Undo, error) {
+// readUndo reads an entry, and its bytes if wanted, given the rest, says so. It
+// returns io.EOF for an entry whose writer was killed before the first byte.
+func (s *State) readUndo(name string, wanted func(*Undo) bool) (*Undo, error) {
 	f, err := os.Open(name)
 	if err != nil {
 		return nil, err
 	}
 	defer f.Close()
 	r, u := bufio.NewReader(f), &Undo{state: s, file: name}
-	result, _ := r.ReadString('\n')
-	before, err := r.ReadString('\n')
-	if err != nil {
+	result, err := r.ReadString('\n')
+	if result == "" {
 		return nil, err
 	}
-	form, quoted, _ := strings.Cut(strings.TrimSuffix(before, "\n"), " ")
-	if _, err = fmt.Sscanf(result, undoResult, &u.Offset, &u.size, &u.hash); err == nil {
-		u.path, err = strconv.Unquote(quoted)
+	before, _ := r.ReadBytes('\n')
+	var version int
+	_, _ = fmt.Sscanf(result, "utf8fs undo %d", &version) // a damaged line has none
+	switch {
+	case version > 2:
+		return nil, fmt.Errorf("%s is in a format that this utf8fs does not know; upgrade utf8fs", name)
+	case u.parse(version, result, before) != nil:
+		return nil, ErrDamaged
+	case !wanted(u):
+		return u, nil
 	}
-	if err == nil && form != "-" {
-		u.Form, err = codec.ParseForm(form)
+	var old bytes.Buffer
+	if info, err := f.Stat(); err == nil {
+		old.Grow(int(info.Size()) + bytes.MinRead)
 	}
-	if err != nil {
-		return nil, fmt.Errorf("%s is in a format that this utf8fs does not know: %w", name, err)
+	sum := newChecksum(u.Offset, before)
+	if _, err := old.ReadFrom(io.TeeReader(r, sum)); err != nil {
+		return nil, err
 	}
-	if withOld {
-		u.Old, err = io.ReadAll(r)
+	if u.Old = old.Bytes(); version > 1 && sum.Sum64() != u.checksum {
+		return nil, ErrDamaged
 	}
-	return u, err
+	return u, nil
 }
 
-// Forget erases the undo history and the kept text of the files at or below
-// the real path, and returns how many entries that was.
-func (s *State) Forget(path string) (int, error) {
-	undos, err1 := s.history(undoFolder)
-	kept, err2 := s.history(keptFolder)
-	if err := errors.Join(err1, err2); err != nil {
-		return 0, err
-	}
-	var doomed []string
-	for _, name := range undos {
-		if u, err := s.readUndo(name, false); path == "/" || err == nil && Within(u.path, path) {
-			doomed = append(doomed, name)
+func (u *Undo) parse(version int, result string, before []byte) (err error) {
+	var form string
+	if version == 1 {
+		var quoted string
+		form, quoted, _ = strings.Cut(strings.TrimSuffix(string(before), "\n"), " ")
+		if _, err = fmt.Sscanf(result, undoResult1, &u.Offset, &u.size, &u.hash); err == nil {
+			u.path, err = strconv.Unquote(quoted)
 		}
-	}
-	// A kept file is only text; the log knows whose it is.
-	prefixes := []string{historyPrefix(path)}
-	err := NewLog(s.LogPath(), "/").Read(path, func(e Entry) {
-		if e.Kept != "" {
-			prefixes = append(prefixes, filepath.Base(e.Kept))
+	} else {
+		var line undoBefore
+		if _, err = fmt.Sscanf(result, undoResult, &u.Offset, &u.size, &u.hash, &u.checksum); err == nil {
+			err = json.Unmarshal(before, &line)
 		}
-	})
-	for _, name := range kept {
-		if path == "/" || slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(filepath.Base(name), p) }) {
-			doomed = append(doomed, name)
-		}
+		u.path, form, u.Removed = string(line.Path), line.Form, line.Removed
 	}
-	for _, name := range doomed {
-		err = errors.Join(err, os.Remove(name))
+	if err == nil && form != "-" && form != "" {
+		u.Form, err = codec.ParseForm(form)
 	}
-	return len(doomed), err
+	return err
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"os/exec"
@@ -15,8 +16,8 @@ import (
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/mounts"
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/ui"
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/workspace"
-	"github.com/utf8fs/utf8fs/codec"
 	"github.com/utf8fs/utf8fs/codec/stream"
+	"github.com/utf8fs/utf8fs/fusefs/caller"
 	"github.com/utf8fs/utf8fs/fusefs/source"
 )
 
@@ -25,12 +26,12 @@ func rawCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "raw -- CMD [ARG...]",
 		Short: "Run a command on the stored bytes, and show its output as UTF-8",
-		Long: `From inside a mount, raw runs CMD in the matching folder of the source, so that a
-compiler or a test sees the files as they are stored. Arguments that are paths in
-the mount are changed to the source's. What CMD prints is decoded to UTF-8.
-Outside a mount, it only decodes.`,
-		Example: `  utf8fs raw -- make test
-  utf8fs raw -- gcc -finput-charset=gbk -c src/main.c`,
+		Long: `In a mount, raw runs CMD and all that it starts on the files as they are stored.
+Compilers, build tools and version control get those anyway; raw is for scripts
+and other programs that expect them. The text that CMD prints is decoded to UTF-8,
+and binary output passes unchanged. Outside a mount, raw only decodes.`,
+		Example: `  utf8fs raw -- python3 tools/generate.py
+  utf8fs raw -- make test     # for readable output`,
 		Args: takes(1, many),
 		RunE: func(_ *cobra.Command, args []string) error {
 			return workspace.With(&flags, func(w *workspace.Workspace) error { return raw(w, args) })
@@ -43,40 +44,45 @@ Outside a mount, it only decodes.`,
 }
 
 func raw(w *workspace.Workspace, args []string) error {
-	here, err := w.Open(".")
+	// Asking a mount for its options also tells it that raw has started.
+	here := w.Locate(".")
+	options, err := w.Options(&here)
 	if err != nil {
 		return err
 	}
-	dir := ""
+	o, dir := stream.Options{Prefer: options.Encoding, Exclude: options.Exclude}, ""
 	if here.Through != nil {
-		if here.Tree.Root == nil {
-			return ui.Errorf("the source is an archive, so there is no folder to run in").Hintf("to decode output, run: CMD | utf8fs decode")
+		o.Prefer = cmp.Or(o.Prefer, mounts.Usual("."))
+		if dir, err = mounts.Resolve("."); err != nil {
+			return err
 		}
-		dir = here.Real
+		dir = here.Through.Respelled(dir)
+	} else if o.Prefer == nil {
+		tree, err := w.Tree(&here)
+		if err != nil {
+			return err
+		}
+		o.Prefer = tree.LegacyIn(here.Path())
 	}
 	for i, arg := range args {
-		args[i] = storedArg(w.Mounts, here, arg)
+		args[i] = storedArg(w.Mounts, dir, arg)
 	}
-	o := stream.Options{Prefer: here.Tree.Options.Encoding, Exclude: here.Tree.Options.Exclude}
-	if o.Prefer == nil {
-		if usual, ok := here.Tree.UsualIn(here.Path()); ok && !usual.IsUnicode() && usual != codec.ASCII {
-			o.Prefer = usual
-		}
-	}
-	outcome := runDecoded(child.Command(args, dir), o)
+	cmd := child.Command(args, dir)
+	cmd.Env = append(cmd.Env, caller.RawVariable+"=1")
+	outcome := runDecoded(cmd, o)
 	ui.Report(w.SyncAll())
 	return outcome
 }
 
 // runDecoded gives both of cmd's streams one pipe if they go to one place, so that their lines stay in order.
 func runDecoded(cmd *exec.Cmd, o stream.Options) error {
-	stdout, err := child.NewOutput(stream.NewWriter(os.Stdout, o))
+	stdout, err := child.NewOutput(child.Decoded(os.Stdout, o))
 	if err != nil {
 		return err
 	}
 	stderr := stdout
 	if !sameFile(os.Stdout, os.Stderr) {
-		if stderr, err = child.NewOutput(stream.NewWriter(os.Stderr, o)); err != nil {
+		if stderr, err = child.NewOutput(child.Decoded(os.Stderr, o)); err != nil {
 			return errors.Join(err, stdout.Finish())
 		}
 	}
@@ -99,12 +105,12 @@ func sameFile(a, b *os.File) bool {
 // beforePath matches what may stand before a path in one argument: -I, --out= or NAME=.
 var beforePath = regexp.MustCompile(`^(-[A-Za-z]+/|[\w.-]+=)`)
 
-// storedArg maps an argument that is a path in a mount, or ends in one, to the source.
-func storedArg(table mounts.Table, here *workspace.Target, arg string) string {
+// storedArg gives an argument that is a path in a mount, or ends in one, its stored names.
+// workDir is where the command runs, if that is in a mount.
+func storedArg(table mounts.Table, workDir, arg string) string {
 	prefix := strings.TrimSuffix(beforePath.FindString(arg), "/")
 	path := arg[len(prefix):]
-	// A relative path needs a change only where the stored names are others.
-	if !filepath.IsAbs(path) && (here.Through == nil || source.ASCII(path)) {
+	if source.ASCII(path) || !filepath.IsAbs(path) && workDir == "" {
 		return arg
 	}
 	// The last name is not followed: rm of a link must not become rm of its target.
@@ -115,9 +121,9 @@ func storedArg(table mounts.Table, here *workspace.Target, arg string) string {
 	if m == nil || err != nil && !filepath.IsAbs(path) {
 		return arg
 	}
-	stored := m.Stored(resolved)
+	stored := m.Respelled(resolved)
 	if !filepath.IsAbs(path) {
-		if stored, err = filepath.Rel(here.Real, stored); err != nil || stored == filepath.Clean(path) {
+		if stored, err = filepath.Rel(workDir, stored); err != nil || stored == filepath.Clean(path) {
 			return arg
 		}
 		if strings.HasPrefix(path, "./") {

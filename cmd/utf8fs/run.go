@@ -14,6 +14,7 @@ import (
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/mounts"
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/ui"
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/workspace"
+	"github.com/utf8fs/utf8fs/fusefs/caller"
 	"github.com/utf8fs/utf8fs/records"
 )
 
@@ -99,7 +100,7 @@ func run(w *workspace.Workspace, r *mounts.Request, strict bool, args []string) 
 	if err != nil {
 		return err
 	}
-	cmd.Env = append(cmd.Env, gitEnv...)
+	cmd.Env = slices.Concat(cmd.Env, gitEnv, []string{caller.RawVariable + "="})
 	lease, err := r.Lease(strict)
 	if err != nil {
 		return err

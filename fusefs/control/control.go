@@ -20,9 +20,15 @@ const (
 	XattrRefusal = XattrPrefix + "refusal"
 	// XattrStored is the path of a file or folder in the source, relative and with stored names.
 	XattrStored = XattrPrefix + "stored"
-	// XattrStatus, on the root, is the mount's [Status] as JSON.
+	// XattrUsual is the legacy encoding on which the files in and around a folder agree.
+	XattrUsual = XattrPrefix + "usual"
+	// XattrStatus, on any folder, is the mount's [Status] as JSON.
 	XattrStatus = XattrPrefix + "status"
-	// XattrSync, on the root, is empty. Reading it returns once the mount shows
+	// XattrProcess and XattrProgram, on any folder and followed by a process's id or a
+	// command line, give as JSON the [Answer] that it gets.
+	XattrProcess = XattrPrefix + "process."
+	XattrProgram = XattrPrefix + "program."
+	// XattrSync, on any folder, is empty. Reading it returns once the mount shows
 	// every change made so far to the source, the pins and the rules.
 	XattrSync = XattrPrefix + "sync"
 )
@@ -34,8 +40,9 @@ type Options struct {
 	// Fold stores a look-alike for a character that the file's encoding lacks.
 	Fold       bool `json:"fold,omitempty"`
 	AllowOther bool `json:"allowOther,omitempty"`
-	// RawFor names programs, beside git and svn, that get the stored bytes.
-	RawFor []string `json:"rawFor,omitempty"`
+	// RawFor and ViewFor name programs that get the stored bytes or the view, whatever the table says.
+	RawFor  []string `json:"rawFor,omitempty"`
+	ViewFor []string `json:"viewFor,omitempty"`
 	// Documents say how Word documents are read and saved.
 	Documents docx.Options `json:"documents,omitzero"`
 }
@@ -45,4 +52,19 @@ type Status struct {
 	Source  string  `json:"source"`
 	PID     int     `json:"pid"`
 	Options Options `json:"options"`
+}
+
+// Answer says which bytes a program gets.
+type Answer struct {
+	Program string `json:"program"`
+	// Gets is "stored" or "view".
+	Gets string `json:"gets"`
+	Why  string `json:"why"`
+}
+
+func (a *Answer) String() string {
+	if a.Gets == "stored" {
+		return a.Program + " gets the stored bytes: " + a.Why
+	}
+	return a.Program + " gets the view: " + a.Why
 }

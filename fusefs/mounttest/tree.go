@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -143,6 +144,7 @@ func (t *Tree) Try(dir, script string) (string, error) {
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "bash", "-c", script)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = dir, t.Env, time.Second
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // a job of its own, as from a shell
 	out, err := cmd.CombinedOutput()
 	return string(out), err
 }

@@ -19,6 +19,12 @@ type Handle struct {
 
 var _ File = (*Handle)(nil)
 
+// Descriptor returns the descriptor of a file on disk. It is nil for an archive's entry, and for no file.
+func Descriptor(file File) *Handle {
+	h, _ := file.(*Handle)
+	return h
+}
+
 // again repeats a call that a signal interrupted, as happens on network file systems.
 func again[T any](call func() (T, error)) (T, error) {
 	for {

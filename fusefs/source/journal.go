@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -29,6 +30,8 @@ type intent struct {
 	Offset  int64  `json:"offset,omitempty"`
 	OldSize int    `json:"old,omitempty"`
 	NewSize int    `json:"new,omitempty"`
+	// Kept is the file that has the text of a save which is still open.
+	Kept []byte `json:"kept,omitempty"`
 
 	old, new []byte
 }
@@ -66,10 +69,11 @@ func (j *journal) take() (*os.File, error) {
 		if err != nil {
 			return nil, err
 		}
-		if err := unix.Flock(int(slot.Fd()), unix.LOCK_EX); err != nil {
+		err = unix.Flock(int(slot.Fd()), unix.LOCK_EX|unix.LOCK_NB)
+		if err != nil && !errors.Is(err, unix.EWOULDBLOCK) {
 			return nil, errors.Join(err, slot.Close())
 		}
-		if isLinked(slot) { // or a repair took it for a dead one before it was locked
+		if err == nil && isLinked(slot) { // or a repair took it for a dead one before it was locked
 			return slot, nil
 		}
 		_ = slot.Close()
@@ -136,7 +140,15 @@ func discard(slot *os.File) error {
 	return errors.Join(err, slot.Close())
 }
 
-var errClosed = records.Refuse(unix.ENOTCONN, records.StoreFailed, "utf8fs was ending when this save came", "repeat the change")
+// storePatience is how long a save waits for another process that is storing the same file.
+// The kernel lets no signal end a request that the server has taken.
+const storePatience = 5 * time.Second
+
+var (
+	errClosed = records.Refuse(unix.ENOTCONN, records.StoreFailed, "utf8fs was ending when this save came", "repeat the change")
+	errBusy   = records.Refuse(unix.EIO, records.Conflict,
+		"another utf8fs is storing this file, and may have been stopped", "let it finish or end it, and repeat the change")
+)
 
 // beginStep returns the file that holds the locks, which stays open until steps is marked done.
 func (j *journal) beginStep() (*Handle, error) {
@@ -167,8 +179,19 @@ func (j *journal) lock(id records.ID) (unlock func(), err error) {
 		return nil, err
 	}
 	span := unix.Flock_t{Type: unix.F_WRLCK, Start: int64((id.Ino ^ id.Dev<<40) % (1 << 62)), Len: 1}
-	if _, err := again(func() (struct{}, error) { return struct{}{}, unix.FcntlFlock(uintptr(locks.fd), waitLock, &span) }); err != nil {
+	for start, pause := time.Now(), 50*time.Microsecond; ; pause = min(2*pause, 5*time.Millisecond) {
+		err := locks.Lock(&span)
+		if err == nil {
+			break
+		}
+		if errors.Is(err, unix.EAGAIN) && time.Since(start) < storePatience {
+			time.Sleep(pause)
+			continue
+		}
 		j.steps.Done()
+		if errors.Is(err, unix.EAGAIN) {
+			return nil, errBusy
+		}
 		return nil, fmt.Errorf("cannot lock in the state folder: %w", err)
 	}
 	return func() {

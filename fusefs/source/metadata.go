@@ -1,42 +1,39 @@
 package source
 
 import (
+	"bytes"
 	"errors"
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/utf8fs/utf8fs/records"
 )
 
-// Metadata is what a file has beside its content. ACLs are among the xattrs.
-type Metadata struct {
-	info   Info
-	xattrs map[string]string
-}
-
 // Metadata reads it from a file that is open for reading or writing, and that info describes.
-func (h *Handle) Metadata(info Info) (*Metadata, error) {
+func (h *Handle) Metadata(info Info) (*records.Metadata, error) {
 	xattrs, err := h.xattrs()
-	return &Metadata{info, xattrs}, err
+	return &records.Metadata{Mode: info.Permissions(), UID: info.UID, GID: info.GID, Atime: info.Atime, Mtime: info.Mtime, Xattrs: xattrs}, err
 }
 
-// Restore gives a file all of the metadata that the user may set, times included.
-func (m *Metadata) Restore(file *Handle) error {
-	has, err := file.Stat()
+// Restore gives the file all of the metadata that the user may set, times included.
+func (h *Handle) Restore(m *records.Metadata) error {
+	has, err := h.Stat()
 	if err != nil {
 		return err
 	}
-	if m.giveTo(file, &has) != nil { // only root may give a file away
+	if giveTo(h, m, &has) != nil { // only root may give a file away
 		mine := *m
-		mine.info.UID, mine.info.GID = has.UID, has.GID
-		err = mine.giveTo(file, &has)
+		mine.UID, mine.GID = has.UID, has.GID
+		err = giveTo(h, &mine, &has)
 	}
-	return errors.Join(err, file.SetTimes(Time(m.info.Atime), Time(m.info.Mtime)))
+	return errors.Join(err, h.SetTimes(Time(m.Atime), Time(m.Mtime)))
 }
 
 // giveTo sets the mode last, since a change of owner or ACL alters it.
-func (m *Metadata) giveTo(file *Handle, has *Info) error {
-	if has.UID != m.info.UID || has.GID != m.info.GID {
-		if err := file.Chown(int(m.info.UID), int(m.info.GID)); err != nil {
+func giveTo(file *Handle, m *records.Metadata, has *Info) error {
+	if has.UID != m.UID || has.GID != m.GID {
+		if err := file.Chown(int(m.UID), int(m.GID)); err != nil {
 			return err
 		}
 	}
@@ -45,20 +42,20 @@ func (m *Metadata) giveTo(file *Handle, has *Info) error {
 		return err
 	}
 	for name := range inherited {
-		if _, ok := m.xattrs[name]; !ok {
+		if _, ok := m.Xattrs[name]; !ok {
 			if err := file.RemoveXattr(name); err != nil {
 				return err
 			}
 		}
 	}
-	for name, value := range m.xattrs {
-		if has, ok := inherited[name]; !ok || has != value {
-			if err := file.SetXattr(name, []byte(value), 0); err != nil {
+	for name, value := range m.Xattrs {
+		if has, ok := inherited[name]; !ok || !bytes.Equal(has, value) {
+			if err := file.SetXattr(name, value, 0); err != nil {
 				return err
 			}
 		}
 	}
-	return file.Chmod(m.info.Permissions())
+	return file.Chmod(m.Mode)
 }
 
 // Masked returns the mode for a new file in the folder. A default ACL takes the umask's place.
@@ -73,7 +70,7 @@ func (h *Handle) Masked(mode, umask uint32) uint32 {
 }
 
 // xattrs returns all the extended attributes of a file that is open for reading or writing.
-func (h *Handle) xattrs() (map[string]string, error) {
+func (h *Handle) xattrs() (map[string][]byte, error) {
 	size, err := unix.Flistxattr(h.fd, nil)
 	if size <= 0 {
 		if errors.Is(err, unix.ENOTSUP) {
@@ -82,7 +79,7 @@ func (h *Handle) xattrs() (map[string]string, error) {
 		return nil, err
 	}
 	const maxXattr = 64 << 10
-	buf, all := make([]byte, maxXattr), map[string]string{}
+	buf, all := make([]byte, maxXattr), map[string][]byte{}
 	if size, err = unix.Flistxattr(h.fd, buf); err != nil {
 		return nil, err
 	}
@@ -91,7 +88,7 @@ func (h *Handle) xattrs() (map[string]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		all[name] = string(buf[:n])
+		all[name] = bytes.Clone(buf[:n])
 	}
 	return all, nil
 }

@@ -34,13 +34,6 @@ type Names struct {
 	relistAt time.Time
 	// added holds the names made through the view since the folder was listed.
 	added, addedViews map[string]string
-	// removed holds, by view name, what was removed lately: a save may make it again.
-	removed map[string]removedName
-}
-
-type removedName struct {
-	stored string
-	at     time.Time
 }
 
 func (n *Names) add(stored, view string) { n.added[view], n.addedViews[stored] = stored, view }
@@ -58,24 +51,6 @@ func (n *Names) inherit(old *Names, stored []string) {
 			n.add(name, view)
 		}
 	}
-	old.mu.Lock()
-	defer old.mu.Unlock()
-	for view, name := range old.removed {
-		if time.Since(name.at) < time.Minute {
-			n.removed[view] = name
-		}
-	}
-}
-
-// former returns the stored name of an entry that showed as view and was removed.
-func (n *Names) former(view string) (string, bool) {
-	if n == nil {
-		return "", false
-	}
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	name, ok := n.removed[view]
-	return name.stored, ok && time.Since(name.at) < time.Minute
 }
 
 // ASCII reports whether a name is the same in every encoding.
@@ -159,7 +134,7 @@ func (s *Source) decodesNames(dir string) bool { return s.Root != nil && !record
 // newNames keeps what it can of old, which may be nil.
 func (s *Source) newNames(dir string, entries []Entry, old *Names) *Names {
 	n, stored := &Names{}, nonASCII(entries)
-	n.nonASCII, n.added, n.addedViews, n.removed = len(stored) > 0, map[string]string{}, map[string]string{}, map[string]removedName{}
+	n.nonASCII, n.added, n.addedViews = len(stored) > 0, map[string]string{}, map[string]string{}
 	switch {
 	case old != nil && old.folder != nil: // names must not change as others come and go
 		n.folder = names.NewFolder(stored, old.folder.Encoding())
@@ -219,7 +194,7 @@ func (s *Source) foldersAround(dir string) (around []string) {
 		if up != dir {
 			around = append(around, up)
 		}
-		entries, _ := s.List(up)
+		entries, _ := s.ListNearby(up)
 		for _, e := range entries {
 			sub := path.Join(up, e.Name)
 			if goType(e.Type).IsDir() && !records.Foreign(e.Name) && sub != dir && len(around) < nameFolders && !slices.Contains(around, sub) {
@@ -233,13 +208,13 @@ func (s *Source) foldersAround(dir string) (around []string) {
 	return around
 }
 
-// NewName returns how a name that is not in dir yet is stored: like the names
-// of the nearest folder that has any beyond ASCII.
+// NewName returns how a name that is not in dir yet is stored: as it was before, or like
+// the names of the nearest folder that has any beyond ASCII.
 func (s *Source) NewName(dir, view string) (string, error) {
 	if ASCII(view) || names.Legacy(view) {
 		return view, nil
 	}
-	if stored, ok := s.Names(dir).former(view); ok {
+	if stored, ok := s.FormerName(dir, view); ok {
 		return stored, nil
 	}
 	for ; !records.Foreign(path.Base(dir)) || dir == "."; dir = path.Dir(dir) {
@@ -275,14 +250,11 @@ func (s *Source) Changing(at *Place, view string, change func() error) error {
 	if !ok || !n.matches(before.Version) {
 		return nil
 	}
-	shown := n.View(at.name)
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	switch n.version, n.recent = after.Version, n.recent || after.Recent(); {
 	case names.Legacy(view):
 		n.version = records.Version{} // only a new listing can decode it
-	case view == "" && !ASCII(at.name):
-		n.removed[shown] = removedName{at.name, time.Now()}
 	case view != "" && view != at.name:
 		n.add(at.name, view)
 	}

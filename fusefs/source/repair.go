@@ -57,6 +57,9 @@ func repairSlot(name string, state *records.State, logPath string) error {
 		return fmt.Errorf("%s is in a format that this utf8fs does not know", name)
 	}
 	i.old, i.new = body[:i.OldSize], body[i.OldSize:][:i.NewSize]
+	if i.Kept != nil {
+		return errors.Join(i.reportKept(logPath), os.Remove(name))
+	}
 	root, err := OpenRoot(string(i.Root))
 	if err != nil {
 		return ignoreMissing(err) // its disk may come back
@@ -66,6 +69,13 @@ func repairSlot(name string, state *records.State, logPath string) error {
 		return fmt.Errorf("cannot repair an interrupted save of %s: %w", filepath.Join(string(i.Root), string(i.Path)), err)
 	}
 	return os.Remove(name)
+}
+
+func (i *intent) reportKept(logPath string) error {
+	return records.NewLog(logPath, string(i.Root)).Write(records.Entry{
+		Event: records.Notice, Reason: records.Repaired, Path: string(i.Path), Kept: string(i.Kept),
+		Message: "a save was interrupted; the text that it had written is kept",
+	})
 }
 
 func ignoreMissing(err error) error {
@@ -112,7 +122,7 @@ func (i *intent) repair(root *Root, state *records.State, log *records.Log) erro
 	case len(i.old) > 0:
 		entry.Message = fmt.Sprintf("a save was interrupted and the file has changed since, so it is left alone; "+
 			"its old bytes from offset %d on are kept", i.Offset)
-		entry.Kept, err = state.Keep(filepath.Join(string(i.Root), at.Path), i.old)
+		entry.Kept, err = state.Keep(filepath.Join(string(i.Root), at.Path), bytes.NewReader(i.old))
 	default:
 		return nil
 	}

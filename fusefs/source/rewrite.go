@@ -2,6 +2,9 @@ package source
 
 import (
 	"bytes"
+	"errors"
+	"io/fs"
+	"path/filepath"
 	"slices"
 
 	"golang.org/x/sys/unix"
@@ -12,10 +15,7 @@ import (
 
 // withSave runs change on a save of the regular file at path.
 func (s *Source) withSave(path string, change func(*Save, *Place) error) error {
-	if s.Root == nil {
-		return unix.EROFS
-	}
-	at, err := s.Root.Locate(path)
+	at, err := s.Locate(path)
 	if err != nil {
 		return err
 	}
@@ -36,8 +36,8 @@ func (s *Source) withSave(path string, change func(*Save, *Place) error) error {
 	return change(save, at)
 }
 
-// Writable returns the error that a rewrite of the file at path would meet in opening it.
-func (s *Source) Writable(path string) error {
+// CheckRewrite returns the error that a rewrite of the file at path would meet in opening it.
+func (s *Source) CheckRewrite(path string) error {
 	return s.withSave(path, func(*Save, *Place) error { return nil })
 }
 
@@ -70,28 +70,68 @@ func (s *Source) PutBack(path string, data, old []byte, form codec.Form) error {
 	})
 }
 
-// Undo restores the bytes from before the last save of the file at path, and
-// returns where the bytes that it replaced are kept. Called again, it goes
-// further back. It may return [records.ErrNoHistory] or [records.ErrChangedSince].
+// Restore puts a removed file back, with the folders above it, in place of whatever is there.
+// It goes ahead even if the state folder fails. m may be nil.
+func (s *Source) Restore(path string, stored []byte, form codec.Form, m *records.Metadata) error {
+	root, err := s.Writable()
+	if err == nil {
+		err = root.MkdirAll(filepath.Dir(path), 0o755)
+	}
+	if err != nil {
+		return err
+	}
+	at, err := root.Locate(path)
+	if err != nil {
+		return err
+	}
+	defer at.Close()
+	file, err := at.Open(unix.O_RDWR|unix.O_CREAT, 0o600)
+	if err != nil {
+		return err
+	}
+	info, err := file.Stat()
+	save := s.Begin(file, info)
+	defer save.Close()
+	if err == nil {
+		err = save.Store(stored, Step{At: at, Form: form, Rescue: true})
+	}
+	if err != nil && info.Size == 0 {
+		return errors.Join(err, at.Unlink()) // an empty file would pass for the result
+	}
+	if err == nil && m != nil {
+		err = save.File().Restore(m)
+	}
+	return err
+}
+
+// Undo takes back the last save, removal or replacement of the file at path, and
+// returns where the bytes that it replaced are kept, if there were any. Called again,
+// it goes further back. It may return [records.ErrNoHistory] or [records.ErrChangedSince].
 func (s *Source) Undo(path string) (kept string, err error) {
 	realPath := s.Forms.RealPath(path)
-	err = s.withSave(path, func(save *Save, at *Place) error {
-		undo, err := s.State.LastUndo(realPath, save.file, save.info.Size)
-		if err != nil {
-			return err
+	var undo *records.Undo
+	if _, missing := s.Stat(path); errors.Is(missing, fs.ErrNotExist) {
+		if undo, err = s.State.LastUndo(realPath, nil, 0); err == nil {
+			err = s.Restore(path, undo.Old, undo.Form, undo.Removed)
 		}
-		stored, err := save.Stored()
-		if err != nil {
-			return err
-		}
-		if kept, err = s.State.Keep(realPath, stored); err != nil {
-			return err
-		}
-		if err := save.Store(slices.Concat(stored[:undo.Offset], undo.Old), Step{At: at, Form: undo.Form}); err != nil {
-			return err
-		}
-		_ = s.Log.Write(records.Entry{Event: records.Notice, Reason: records.Undone, Path: path, Message: "the last save was undone", Kept: kept})
-		return undo.Drop()
-	})
-	return kept, err
+	} else {
+		err = s.withSave(path, func(save *Save, at *Place) (err error) {
+			if undo, err = s.State.LastUndo(realPath, save.file, save.info.Size); err != nil {
+				return err
+			}
+			stored, err := save.Stored()
+			if err != nil {
+				return err
+			}
+			if kept, err = s.State.Keep(realPath, bytes.NewReader(stored)); err != nil {
+				return err
+			}
+			return save.Store(slices.Concat(stored[:undo.Offset], undo.Old), Step{At: at, Form: undo.Form})
+		})
+	}
+	if err != nil {
+		return "", err
+	}
+	_ = s.Log.Write(records.Entry{Event: records.Notice, Reason: records.Undone, Path: path, Message: "the last change was undone", Kept: kept})
+	return kept, undo.Drop()
 }

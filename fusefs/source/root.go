@@ -168,10 +168,11 @@ func (r *Root) Locate(name string) (*Place, error) {
 }
 
 // Close releases the place's folder. A nil place is fine.
-func (p *Place) Close() {
-	if p != nil {
-		_ = p.dir.Close()
+func (p *Place) Close() error {
+	if p == nil {
+		return nil
 	}
+	return p.dir.Close()
 }
 
 func (p *Place) sibling(name string) *Place {

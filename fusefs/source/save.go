@@ -286,9 +286,7 @@ func (s *Save) record(step Step, offset int64, old []byte, size int64, hash uint
 	if s.undo.Offset == 0 && size == int64(len(s.undo.Old)) && hash == xxh3.Hash(s.undo.Old) {
 		_ = s.undo.Drop() // nothing has changed after all
 	} else if err := s.undo.Record(size, hash); err != nil {
-		_ = s.source.Log.Write(records.Entry{
-			Event: records.Notice, Reason: records.NoUndo, Path: step.path(), Message: "this save cannot be undone: " + err.Error(),
-		})
+		s.source.Notice(records.NoUndo, step.path(), "this save cannot be undone: "+err.Error())
 	}
 }
 

@@ -12,11 +12,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
+	"github.com/utf8fs/utf8fs/codec"
 	"github.com/utf8fs/utf8fs/fusefs/source/archive"
 	"github.com/utf8fs/utf8fs/records"
 )
@@ -87,7 +90,7 @@ func Open(path string, config Config) (*Source, error) {
 		config.LogPath = s.State.LogPath()
 	}
 	s.Log = records.NewLog(config.LogPath, path)
-	s.Forms = records.NewForms(treeFS{s}, path, s.State, s.Log, config.Options)
+	s.Forms = records.NewForms(treeFS{nearby{s}}, path, s.State, s.Log, config.Options)
 	switch {
 	case info.IsDir():
 		s.Root, err = OpenRoot(path)
@@ -161,6 +164,19 @@ func (s *Source) Describe(path string) (*records.Record, error) {
 	return r, err
 }
 
+// UsualIn returns the encoding on which the files in and around a folder clearly agree.
+func (s *Source) UsualIn(dir string) (*codec.Encoding, bool) {
+	return s.Forms.Usual(dir + "/.none") // dot-files are no neighbours, so this name leaves none out
+}
+
+// LegacyIn is UsualIn for a legacy encoding, or nil.
+func (s *Source) LegacyIn(dir string) *codec.Encoding {
+	if usual, ok := s.UsualIn(dir); ok && !usual.IsUnicode() && usual != codec.ASCII {
+		return usual
+	}
+	return nil
+}
+
 // Load returns the record and the stored bytes of a file that may be
 // rewritten. A binary file's bytes are not read.
 func (s *Source) Load(path string) (*records.Record, []byte, error) {
@@ -178,6 +194,73 @@ func (s *Source) Load(path string) (*records.Record, []byte, error) {
 	}
 	stored, err := records.ReadAll(file, info.Size)
 	return r, stored, err
+}
+
+// ListNearby is List without the mount points. It is for reading that nobody has
+// asked for, which must not wait for another file system.
+func (s *Source) ListNearby(dir string) ([]Entry, error) {
+	entries, err := s.List(dir)
+	if s.Root == nil {
+		return entries, err
+	}
+	return slices.DeleteFunc(entries, func(e Entry) bool {
+		return e.Type == syscall.S_IFDIR && startsMount(s.Root.dir.fd, dir+"/"+e.Name)
+	}), err
+}
+
+// nearby is the tree in which neighbours are looked for.
+type nearby struct{ *Source }
+
+func (n nearby) List(dir string) ([]Entry, error) { return n.ListNearby(dir) }
+
+// Relative returns the path of a real one in this source, and false for one that is not below it.
+func (s *Source) Relative(realPath string) (string, bool) {
+	return strings.CutPrefix(realPath, strings.TrimSuffix(s.Path, "/")+"/")
+}
+
+// Writable returns the tree for changing it, or EROFS.
+func (s *Source) Writable() (*Root, error) {
+	if s.Root == nil {
+		return nil, syscall.EROFS
+	}
+	return s.Root, nil
+}
+
+// OpenFor opens a regular file with the given access mode.
+func (s *Source) OpenFor(path string, access int) (File, error) {
+	if access == syscall.O_RDONLY {
+		return s.Open(path)
+	}
+	root, err := s.Writable()
+	if err != nil {
+		return nil, err
+	}
+	file, err := root.OpenFile(path, access)
+	if err != nil {
+		return nil, err
+	}
+	return file, nil
+}
+
+// RememberStored records the form of bytes that are already stored, so a failure can only be logged.
+func (s *Source) RememberStored(path string, info Info, data io.ReaderAt, form codec.Form) {
+	if err := s.Forms.Remember(path, info.ID, data, info.Size, form); err != nil {
+		s.Notice(records.StoreFailed, path, "the file's form cannot be remembered: "+err.Error())
+	}
+}
+
+// Locate returns the place at a path, for changing what is there.
+func (s *Source) Locate(path string) (*Place, error) {
+	root, err := s.Writable()
+	if err != nil {
+		return nil, err
+	}
+	return root.Locate(path)
+}
+
+// Notice logs something that went wrong with no program to tell.
+func (s *Source) Notice(reason records.Reason, path, message string) {
+	_ = s.Log.Write(records.Entry{Event: records.Notice, Reason: reason, Path: path, Message: message}) // there is no other place for it
 }
 
 // FS returns the tree as an [fs.FS] whose names need not be UTF-8.

@@ -71,7 +71,7 @@ func (s *Save) fill(temp *Handle, data []byte, step Step) error {
 	}
 	metadata, err := s.file.Metadata(s.info)
 	if err == nil {
-		err = metadata.giveTo(temp, &info)
+		err = giveTo(temp, metadata, &info)
 	}
 	if err != nil {
 		return inPlaceIfDenied(err)

@@ -16,7 +16,6 @@ const (
 	timeNow          = -1
 	timeOmit         = -2
 	setLock          = 90 // F_OFD_SETLK
-	waitLock         = 91 // F_OFD_SETLKW
 	getLock          = 92 // F_OFD_GETLK
 )
 
@@ -24,6 +23,8 @@ func (r *Root) open(path string, flags int) (*Handle, error) { return r.walk(pat
 
 // noteTimestamps has nothing to find: macOS does not promise exact versions.
 func noteTimestamps(*Handle) {}
+
+func startsMount(int, string) bool { return false }
 
 // statAt describes name in dir, or dir itself for "".
 func statAt(dir int, name string) (Info, error) {

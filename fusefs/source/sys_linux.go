@@ -22,7 +22,6 @@ const (
 	timeNow          = unix.UTIME_NOW
 	timeOmit         = unix.UTIME_OMIT
 	setLock          = unix.F_OFD_SETLK
-	waitLock         = unix.F_OFD_SETLKW
 	getLock          = unix.F_OFD_GETLK
 )
 
@@ -89,6 +88,13 @@ func statAt(dir int, name string) (Info, error) {
 		info.Birth = nanos(st.Btime)
 	}
 	return info, nil
+}
+
+// startsMount reports whether a file system is mounted at a path. It asks that one nothing, as it may not answer.
+func startsMount(dir int, path string) bool {
+	var st unix.Statx_t
+	err := unix.Statx(dir, path, unix.AT_SYMLINK_NOFOLLOW|unix.AT_NO_AUTOMOUNT|unix.AT_STATX_DONT_SYNC, 0, &st)
+	return err == nil && st.Attributes&(unix.STATX_ATTR_MOUNT_ROOT|unix.STATX_ATTR_AUTOMOUNT) != 0
 }
 
 // readEntries parses getdents itself, since package os drops the inode numbers.

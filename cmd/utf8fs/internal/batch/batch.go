@@ -114,7 +114,7 @@ func (p *Plan[T]) check(f *workspace.File, memory *atomic.Int64) (*Change[T], er
 	if err != nil || result == nil {
 		return nil, err
 	}
-	if err := f.Tree().Writable(f.Path); err != nil {
+	if err := f.Tree().CheckRewrite(f.Path); err != nil {
 		return nil, err
 	}
 	c := &Change[T]{File: f, Report: report, record: r}

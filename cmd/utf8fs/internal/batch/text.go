@@ -6,6 +6,7 @@ import (
 
 	"github.com/utf8fs/utf8fs/codec"
 	"github.com/utf8fs/utf8fs/codec/normalize"
+	"github.com/utf8fs/utf8fs/fusefs/save"
 	"github.com/utf8fs/utf8fs/fusefs/source"
 	"github.com/utf8fs/utf8fs/records"
 )
@@ -23,30 +24,15 @@ func (in *Input) Save(text []byte) (*Result, error) {
 	if len(text) > source.MaxRewrite {
 		return nil, source.ErrTooLarge
 	}
-	form, converted := in.Record.Form, in.Record.Converted()
-	if form.Encoding == codec.ASCII && !source.ASCII(string(text)) {
-		form = in.Tree().Forms.ForEdit(in.Path, in.Record, text)
-		converted = !form.Plain()
+	t := in.Tree()
+	e, err := save.Encode(t.Forms, save.Base{Path: in.Path, Record: in.Record, Stored: in.Stored}, text, t.Options.Fold)
+	if err != nil {
+		return nil, in.Explain(err, e.Form)
 	}
-	result := &Result{Data: text, Form: form}
-	if converted {
-		editor := form.Edit(in.Stored)
-		if in.Tree().Options.Fold && !in.Record.Undecided() {
-			var folded []normalize.Change
-			text, folded = normalize.Fold(text, editor.Can)
-			result.Log = Entries(records.Folded, form, folded)
-		}
-		var err error
-		if result.Data, err = editor.Splice(text); err != nil {
-			return nil, in.Explain(err, form)
-		}
-	} else if bytes.IndexByte(text, '\r') >= 0 {
-		result.Form.EOL = codec.Keep // so that it reads back as written
-	}
-	if bytes.Equal(result.Data, in.Stored) {
+	if bytes.Equal(e.Stored, in.Stored) {
 		return nil, nil
 	}
-	return result, nil
+	return &Result{Data: e.Stored, Form: e.Form, Log: Entries(records.Folded, e.Form, e.Folds)}, nil
 }
 
 // Explain returns the refusal of text that form cannot hold.

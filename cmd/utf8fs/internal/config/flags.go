@@ -60,7 +60,7 @@ func (f *Flags) add(opt *option, value string) error {
 
 // Over returns o with the flags applied.
 func (f *Flags) Over(o control.Options) control.Options {
-	o.Rules, o.Exclude, o.RawFor = slices.Clip(o.Rules), slices.Clip(o.Exclude), slices.Clip(o.RawFor)
+	o.Rules, o.Exclude = slices.Clip(o.Rules), slices.Clip(o.Exclude)
 	for _, s := range f.given {
 		_ = s.option.set(&o, s.value) // add has checked it
 	}

@@ -84,19 +84,10 @@ var options = []*option{
 		func(o *control.Options) *bool { return &o.ReadOnly }),
 	toggle("allow-other", "let other users in, as far as each file's permissions allow",
 		func(o *control.Options) *bool { return &o.AllowOther }),
-	{
-		name: "raw-for", usage: "give `PROGRAM` the stored bytes, as git and svn get them", separator: ",",
-		set: func(o *control.Options, value string) error {
-			for program := range strings.SplitSeq(value, ",") {
-				if program = strings.TrimSpace(program); program == "" {
-					return errors.New("a program's name is missing")
-				}
-				o.RawFor = append(o.RawFor, program)
-			}
-			return nil
-		},
-		get: func(o *control.Options) []string { return o.RawFor },
-	},
+	programs("raw-for", "give `PROGRAM` and its children the stored bytes, as git and compilers get them", true,
+		func(o *control.Options) *[]string { return &o.RawFor }),
+	programs("view-for", "give `PROGRAM` and its children UTF-8, even if they would get the stored bytes", false,
+		func(o *control.Options) *[]string { return &o.ViewFor }),
 	{
 		name: "track-changes", usage: "store edits of Word documents as revisions; unset, each document decides", isSwitch: true,
 		set: func(o *control.Options, value string) error {
@@ -182,6 +173,23 @@ func spell[T fmt.Stringer](values []T) []string {
 		words[i] = value.String()
 	}
 	return words
+}
+
+// programs returns an option that is a list of programs.
+func programs(name, usage string, inSource bool, field func(*control.Options) *[]string) *option {
+	return &option{
+		name: name, usage: usage, separator: ",", inSource: inSource,
+		set: func(o *control.Options, value string) error {
+			for program := range strings.SplitSeq(value, ",") {
+				if program = strings.TrimSpace(program); program == "" {
+					return errors.New("a program's name is missing")
+				}
+				*field(o) = append(slices.Clip(*field(o)), program)
+			}
+			return nil
+		},
+		get: func(o *control.Options) []string { return *field(o) },
+	}
 }
 
 // choice returns an option that is one of two words.

@@ -13,6 +13,7 @@ import (
 var errNoMounts = errors.New("mounting needs Linux")
 
 type server interface {
+	ReadOnly() bool
 	Wait()
 	End()
 	Unmount() error

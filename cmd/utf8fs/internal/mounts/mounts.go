@@ -120,6 +120,22 @@ func (m *Mount) Status() (control.Status, error) {
 	return control.Status{Source: m.Source, PID: reply.PID, Options: o}, err
 }
 
+// Usual returns the legacy encoding on which the files in and around one of the mount's folders agree, or nil.
+func Usual(dir string) *codec.Encoding {
+	name, _ := attribute(dir, control.XattrUsual) // there may be none
+	usual, _ := codec.Lookup(name)
+	return usual
+}
+
+// Ask returns the server's answer about a process or a program, which the attribute names.
+func (m *Mount) Ask(name string) (answer control.Answer, err error) {
+	text, err := attribute(m.Dir, name)
+	if err == nil {
+		err = json.Unmarshal([]byte(text), &answer)
+	}
+	return answer, err
+}
+
 // bytesOf is the inverse of [records.Text].
 func bytesOf(text string) string {
 	stored, _ := codec.UTF8.AppendEncode(nil, []byte(text)) // UTF-8 lacks nothing

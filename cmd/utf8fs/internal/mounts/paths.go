@@ -26,15 +26,22 @@ func Resolve(path string) (string, error) {
 	return filepath.Join(resolved, name), err
 }
 
-// Stored maps a path in the mount to the real path in the source. It does not
-// follow a link at the end. A name that the server cannot answer for, such as
-// that of a missing file, stays as it is.
-func (m *Mount) Stored(path string) string {
+// Stored maps a path in the mount to the real path in the source. It does not follow a link at the end.
+func (m *Mount) Stored(path string) string { return filepath.Join(m.Source, m.storedPath(path)) }
+
+// Respelled gives a path in the mount its stored names, by which it leads to the same file.
+func (m *Mount) Respelled(path string) string {
+	rest, _ := filepath.Rel(m.storedPath(m.Dir), m.storedPath(path)) // both are relative
+	return filepath.Join(m.Dir, rest)
+}
+
+// storedPath leaves a name that the server cannot answer for, such as that of a missing file, as it is.
+func (m *Mount) storedPath(path string) string {
 	if stored, err := attribute(path, control.XattrStored); err == nil && filepath.IsLocal(stored) {
-		return filepath.Join(m.Source, stored)
+		return stored
 	}
 	if len(path) <= len(m.Dir) {
-		return m.Source
+		return "."
 	}
-	return filepath.Join(m.Stored(filepath.Dir(path)), filepath.Base(path))
+	return filepath.Join(m.storedPath(filepath.Dir(path)), filepath.Base(path))
 }

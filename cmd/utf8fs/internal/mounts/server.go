@@ -126,9 +126,13 @@ func (r *Request) Serve(echo func(records.Entry), ready func()) error {
 		}
 		return failure
 	}
+	state := records.OpenState(r.Options.StateDir)
+	if !server.ReadOnly() {
+		ui.Report(checkState(state))
+	}
 	own := deviceAt(r.Dir)
 	ready()
-	go records.OpenState(r.Options.StateDir).Tidy()
+	go state.Tidy()
 
 	gone := make(chan struct{})
 	go func() {
@@ -147,6 +151,14 @@ func (r *Request) Serve(echo func(records.Entry), ready func()) error {
 			}
 		}
 	}
+}
+
+func checkState(state *records.State) error {
+	if err := state.CheckWritable(); err != nil {
+		return ui.Errorf("the state folder cannot be written, so saves of converted files will be refused, with no log and no undo: %w", err).
+			Hintf("set XDG_STATE_HOME to a folder of your own, or mount with --read-only")
+	}
+	return nil
 }
 
 // deviceAt identifies the utf8fs mount on dir. It is zero if there is none.

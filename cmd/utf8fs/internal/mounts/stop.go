@@ -103,9 +103,11 @@ func (m *Mount) server() (pid int, visible bool) {
 	})
 }
 
-// running counts a zombie as gone: in a container, nobody may ever collect it.
+// running counts a zombie as gone: in a container, nobody may ever collect it. The
+// main thread is one while others still end, and the last of them closes the descriptors.
 func running(pid int) bool {
 	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	threads, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid))
 	state := stat[bytes.LastIndexByte(stat, ')')+1:]
-	return err == nil && !bytes.HasPrefix(state, []byte(" Z")) && !bytes.HasPrefix(state, []byte(" X"))
+	return err == nil && (len(threads) > 1 || !bytes.HasPrefix(state, []byte(" Z")) && !bytes.HasPrefix(state, []byte(" X")))
 }

@@ -75,14 +75,6 @@ func (t *Tree) MovePin(path string, from, to *codec.Encoding) error {
 	return t.State.Pin(t.Forms.RealPath(path), to)
 }
 
-// UsualIn returns the encoding on which the files in and around a folder clearly agree.
-func (t *Tree) UsualIn(dir string) (*codec.Encoding, bool) {
-	return t.Forms.Usual(dir + "/" + noFile)
-}
-
-// noFile is a name that no neighbour has: dot-files are not asked.
-const noFile = ".none"
-
 // FirstEscape returns the offset of the first undecodable byte that a view shows, or -1.
 func FirstEscape(view []byte) int {
 	// Every escape starts with these bytes, which hardly any other character does.

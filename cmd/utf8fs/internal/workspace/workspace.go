@@ -4,6 +4,7 @@ package workspace
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -233,9 +234,36 @@ func (w *Workspace) open(p Place) (*Target, error) {
 // OpenToChange is like Open, and refuses what must stay as it is. An archive counts as a file.
 func (w *Workspace) OpenToChange(arg string) (*Target, error) {
 	t, err := w.open(w.Locate(arg))
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
+	}
+	return t.changeable()
+}
+
+// OpenToRestore is like OpenToChange, and also takes a path at which nothing is.
+func (w *Workspace) OpenToRestore(arg string) (_ *Target, err error) {
+	t := &Target{Place: w.Locate(arg)}
+	if !errors.Is(t.missing, fs.ErrNotExist) || arg == "" {
+		return w.OpenToChange(arg)
+	}
+	if t.Tree, err = w.Tree(&t.Place); err != nil {
+		return nil, err
+	}
+	dir := "."
+	for name := range strings.SplitSeq(t.Path(), "/") {
+		if _, err := t.Tree.Stat(filepath.Join(dir, name)); err != nil && !source.ASCII(name) {
+			if stored, ok := t.Tree.FormerName(dir, name); ok {
+				name = stored
+			}
+		}
+		dir = filepath.Join(dir, name)
+	}
+	t.Real = filepath.Join(t.Root, dir)
+	return t.changeable()
+}
+
+func (t *Target) changeable() (*Target, error) {
+	switch arg := t.Arg; {
 	case t.Tree.Root == nil:
 		return nil, ui.Errorf("%s: an archive cannot be changed", arg).Hintf("mount it, and copy its files out")
 	case t.Through != nil && t.Tree.Options.ReadOnly:
