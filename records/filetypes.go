@@ -2,6 +2,7 @@ package records
 
 import (
 	"path"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -20,7 +21,15 @@ const (
 	utf8ByConvention trait = 1 << iota
 	// mayDeclare marks formats that can open with an XML prolog or a coding comment.
 	mayDeclare
+	// namedText marks every format in the table of languages.
+	namedText
+	// countsBytes marks formats that hold text behind its length, or at offsets
+	// which another file gives. Their bytes can look just like a text file's.
+	countsBytes
 )
+
+// countedFormats are the resources of Visual Basic's forms, controls and designers.
+const countedFormats = "frx ctx pgx dsx dox"
 
 // languages lists text formats. An extension is in one row only.
 var languages = [...]struct {
@@ -58,6 +67,8 @@ var languages = [...]struct {
 	{extensions: "css", traits: mayDeclare},
 	{extensions: "scss sass less"},
 	{extensions: "lua"},
+	{extensions: "awk"},
+	{extensions: "sed"},
 	{extensions: "tcl tk"},
 	{extensions: "lisp lsp el scm"},
 	{extensions: "ml mli"},
@@ -103,12 +114,21 @@ var languages = [...]struct {
 	{extensions: "zig", traits: utf8ByConvention},
 }
 
+// textNames are those of text files that have no extension, or one for their language or system.
+var textNames = []string{
+	"readme", "license", "licence", "copying", "copyright", "authors", "credits", "changelog", "changes", "news",
+	"history", "install", "todo", "notes", "makefile", "version",
+}
+
 var fileTypes = sync.OnceValue(func() map[string]fileType {
 	types := map[string]fileType{}
 	for _, row := range languages {
 		for extension := range strings.FieldsSeq(row.extensions) {
-			types["."+extension] = fileType{row.extensions, row.traits}
+			types["."+extension] = fileType{row.extensions, row.traits | namedText}
 		}
+	}
+	for extension := range strings.FieldsSeq(countedFormats) {
+		types["."+extension] = fileType{countedFormats, countsBytes}
 	}
 	return types
 })
@@ -120,6 +140,9 @@ func typeOf(name string) fileType {
 	extension := extensionOf(name)
 	if t, ok := fileTypes()[extension]; ok {
 		return t
+	}
+	if stem, _, _ := strings.Cut(strings.ToLower(path.Base(name)), "."); slices.Contains(textNames, stem) {
+		return fileType{extension, mayDeclare | namedText}
 	}
 	return fileType{extension, mayDeclare}
 }

@@ -185,7 +185,7 @@ func (f *Forms) lookupSmall(r *Record, m *memory, src io.ReaderAt) (err error) {
 
 func newExamined(path string, v Version, evidence detect.Evidence, head []byte) *examined {
 	seen := &examined{version: v, extension: extensionOf(path), evidence: evidence}
-	if !evidence.Binary() {
+	if evidence.MayBeText() {
 		head = head[:min(len(head), codec.HeadSize)]
 		seen.syntax = codec.SyntaxOf(path, head)
 		seen.declared, _ = codec.Declared(seen.syntax, head)

@@ -96,7 +96,7 @@ func (r *Record) continuesIn(v Version, src io.ReaderAt) bool {
 	}
 	from += int64(bytes.LastIndexByte(*tail, '\n') + 1)
 	added, err := detect.ExamineAt(io.NewSectionReader(src, from, v.Size-from), v.Size-from)
-	if err != nil || added.Binary() || r.Form.EOL == codec.LF && added.Endings().CRLF > 0 || r.Form.EOL == codec.CR && added.Endings().EOL() != codec.CR {
+	if err != nil || !added.MayBeText() || r.Form.EOL == codec.LF && added.Endings().CRLF > 0 || r.Form.EOL == codec.CR && added.Endings().EOL() != codec.CR {
 		return false
 	}
 	return added.ASCII() || r.Undecided() || r.Form.Encoding != codec.ASCII && (r.Form.Mixed || !added.Contradicts(r.Form.Encoding))

@@ -18,12 +18,14 @@ func (p packed) Unchecked() io.ReaderAt { return bytes.NewReader(p.start) }
 
 func TestLargeFileTakesItsFormFromAllOfIt(t *testing.T) {
 	const times = 90_000 // past the size from which it is measured on the way
+	const data = "\x00\x01\x02\x03\x04\x05\x06\x00\x10\xff"
 	text := strings.Repeat(chinese, times)
 	for name, tc := range map[string]struct{ stored, view, form string }{
 		"one form":            {encode(t, "gbk,crlf", text), text, "gbk,crlf"},
 		"wide":                {encode(t, "utf-16le,bom,crlf", text), text, "utf-16le,bom,crlf"},
 		"CRLF in a last line": {encode(t, "gbk,lf", text) + "a\r\n", text + "a\n", "gbk,crlf"},
-		"a late NUL":          {encode(t, "gbk,lf", text) + "\x00", encode(t, "gbk,lf", text) + "\x00", records.AsWritten.String()},
+		"a late NUL":          {encode(t, "gbk,lf", text) + "\x00", text + "\x00", "gbk,lf"},
+		"late data":           {encode(t, "gbk,lf", text) + data, encode(t, "gbk,lf", text) + data, records.AsWritten.String()},
 	} {
 		t.Run(name, func(t *testing.T) {
 			tr := newTree(t, map[string]string{"f.c": tc.stored}, records.Options{})

@@ -135,7 +135,7 @@ func (l *ledger) apply(line string) {
 	}
 	switch words := strings.Fields(head); {
 	case len(words) == 2 && words[0] == "pin":
-		if enc, err := codec.Lookup(words[1]); err == nil {
+		if enc, err := ParsePin(words[1]); err == nil {
 			l.pins[path] = enc
 			l.pinEdits++
 		}

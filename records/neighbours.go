@@ -133,7 +133,11 @@ func (f *Forms) addWitness(s *sample, name string) {
 	}
 	v := versionOf(name, info)
 	seen, err := f.examine(name, v, src)
-	if err != nil || seen.evidence.Binary() {
+	if err != nil || !seen.evidence.MayBeText() {
+		return
+	}
+	m, _ := f.recall(name, v.ID) // a broken ledger is reported when a file is read
+	if !f.countsAsText(name, seen.evidence, &m) {
 		return
 	}
 	if n := seen.evidence.Endings(); n != (codec.Endings{}) {
@@ -149,12 +153,21 @@ func (f *Forms) addWitness(s *sample, name string) {
 	if seen.declared != nil && !seen.evidence.ValidUTF8() && seen.evidence.Fits(seen.declared) {
 		w.known = seen.declared
 	}
-	if m, err := f.recall(name, v.ID); err == nil && m.pin != nil && !seen.evidence.Contradicts(m.pin) {
+	if m.pin != nil && !seen.evidence.Contradicts(m.pin) {
 		w.known = m.pin
 	} else if form, ok := m.savedForm(src, v.Size); ok && form.Encoding != codec.ASCII && !form.Plain() {
 		w.known = form.Encoding
 	}
 	s.witnesses = append(s.witnesses, w)
+}
+
+// countsAsText reports whether a file is text without the help of its own neighbours.
+func (f *Forms) countsAsText(name string, e detect.Evidence, m *memory) bool {
+	if m.pin != nil {
+		return m.pin != codec.Binary
+	}
+	rules := f.rulesFor(name, m.folderPin)
+	return !rules.binary() && e.IsText(rules.expect)
 }
 
 // outward visits the samples of the folders around dir, nearest first, until visit declines.
@@ -203,7 +216,7 @@ func (f *Forms) neighbours(name, language string) []detect.Neighbour {
 		for _, w := range s.witnesses {
 			if w.path != name && len(found) < wantedNeighbours {
 				found = append(found, detect.Neighbour{
-					Evidence: w.evidence, Distance: distance, SameExtension: typeOf(w.path).language == own, Known: w.known,
+					Evidence: w.evidence, Distance: distance, SameExtension: own != "" && typeOf(w.path).language == own, Known: w.known,
 				})
 			}
 		}

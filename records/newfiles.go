@@ -46,6 +46,9 @@ func (f *Forms) MayConvert(name string) bool {
 		return false
 	}
 	form, syntax := f.prescribed(name, nil)
+	if form.Encoding == codec.Binary {
+		return false
+	}
 	return form != codec.Form{} || typeOf(name).is(mayDeclare) || !f.options.NewUTF8 && f.followsNeighbours(name, syntax)
 }
 
@@ -56,6 +59,9 @@ func (f *Forms) ForNew(name string, head []byte) codec.Form {
 		return AsWritten
 	}
 	form, syntax := f.prescribed(name, head)
+	if form.Encoding == codec.Binary {
+		return AsWritten
+	}
 	if f.followsNeighbours(name, syntax) && !f.options.NewUTF8 && (form.Encoding == nil || form.EOL == codec.Keep) {
 		c := f.customAround(name)
 		if form.Encoding == nil {
@@ -92,6 +98,9 @@ func (f *Forms) ForEdit(name string, r *Record, head []byte) codec.Form {
 	}
 	wanted, syntax := f.prescribed(name, head)
 	enc := wanted.Encoding
+	if enc == codec.Binary {
+		return AsWritten
+	}
 	if enc == nil && f.followsNeighbours(name, syntax) {
 		if enc = f.customAround(name).encoding; enc == nil {
 			enc = f.options.Encoding

@@ -32,14 +32,17 @@ type Rule struct {
 	Form codec.Form
 }
 
-// ParseRule reads "GLOB=ENCODING[,bom][,crlf]".
+// ParseRule reads "GLOB=ENCODING[,bom][,crlf]" or "GLOB=binary".
 func ParseRule(text string) (Rule, error) {
 	cut := strings.LastIndexByte(text, '=')
 	if cut <= 0 {
-		return Rule{}, fmt.Errorf("rule %q is not GLOB=ENCODING[,crlf]", text)
+		return Rule{}, fmt.Errorf("rule %q is not GLOB=ENCODING[,crlf] or GLOB=binary", text)
 	}
 	if !doublestar.ValidatePattern(text[:cut]) {
 		return Rule{}, fmt.Errorf("rule %q has a malformed glob", text)
+	}
+	if strings.EqualFold(strings.TrimSpace(text[cut+1:]), codec.Binary.Name()) {
+		return Rule{text[:cut], codec.Form{Encoding: codec.Binary}}, nil
 	}
 	form, err := codec.ParseForm(text[cut+1:])
 	if err != nil {

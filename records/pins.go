@@ -1,17 +1,23 @@
 package records
 
 import (
-	"bytes"
 	"fmt"
 	"maps"
 	"path/filepath"
 	"strings"
 
 	"github.com/utf8fs/utf8fs/codec"
-	"github.com/utf8fs/utf8fs/codec/detect"
 )
 
-// Pin settles the encoding of the file or folder at the real path.
+// ParsePin returns the encoding with the given name, or [codec.Binary].
+func ParsePin(name string) (*codec.Encoding, error) {
+	if strings.EqualFold(name, codec.Binary.Name()) {
+		return codec.Binary, nil
+	}
+	return codec.Lookup(name)
+}
+
+// Pin settles the encoding of the file or folder at the real path. With [codec.Binary], it is not text.
 func (s *State) Pin(path string, enc *codec.Encoding) error {
 	if err := s.ledger.update(func() string { return pinLine(path, enc) }); err != nil {
 		return err
@@ -73,15 +79,6 @@ func (l *ledger) movePins(from, to string, folder bool) string {
 		}
 	}
 	return lines.String()
-}
-
-// AsText returns the evidence by which a pin is judged. It overlooks the stray
-// NULs that make text such as RTF count as binary. head is the file's start.
-func AsText(e detect.Evidence, head []byte) detect.Evidence {
-	if stray := bytes.Count(head, []byte{0}); e.Binary() && stray <= 1+len(head)/1000 {
-		return detect.Examine(bytes.ReplaceAll(head, []byte{0}, nil))
-	}
-	return e
 }
 
 // PinOf returns the pin on the file at path itself, or nil.

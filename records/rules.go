@@ -13,6 +13,7 @@ import (
 	"github.com/editorconfig/editorconfig-core-go/v2"
 
 	"github.com/utf8fs/utf8fs/codec"
+	"github.com/utf8fs/utf8fs/codec/detect"
 )
 
 const (
@@ -31,6 +32,8 @@ type fileRule struct {
 	form    codec.Form
 	// setsEncoding and setsEOL tell a rule that unsets from one that is silent.
 	setsEncoding, setsEOL bool
+	// binary is git's attribute, or with setsBinary alone the lack of it.
+	binary, setsBinary bool
 }
 
 // ruleFiles are the rules of one folder, weakest first.
@@ -43,9 +46,13 @@ type ruleFiles struct {
 
 // ruling is what the rules say of one path.
 type ruling struct {
-	forms []codec.Form // strongest first; each has an encoding
-	eol   codec.EOL    // Keep if no rule names one
+	forms  []codec.Form // strongest first; each has an encoding
+	eol    codec.EOL    // Keep if no rule names one
+	expect detect.Expectation
 }
+
+// binary reports whether the strongest rule says that the file is not text.
+func (r *ruling) binary() bool { return len(r.forms) > 0 && r.forms[0].Encoding == codec.Binary }
 
 func (r *ruling) add(form codec.Form) {
 	if form.Encoding != nil {
@@ -89,6 +96,14 @@ func (f *Forms) rulesFor(name string, folderPin *codec.Encoding) ruling {
 			r.add(rule.Form)
 		}
 	}
+	switch t := typeOf(name); {
+	case t.is(countsBytes):
+		r.add(codec.Form{Encoding: codec.Binary})
+	case git.binary && len(r.forms) == 0:
+		r.expect = detect.ExpectBinary
+	case t.is(namedText):
+		r.expect = detect.ExpectText
+	}
 	r.add(git.form)
 	r.add(editor.form)
 	return r
@@ -109,8 +124,12 @@ func (f *Forms) CheckRules(name string) {
 func (r *fileRule) inherit(rules []fileRule, relative string) {
 	for _, rule := range slices.Backward(rules) {
 		encoding, eol := rule.setsEncoding && !r.setsEncoding, rule.setsEOL && !r.setsEOL
-		if !encoding && !eol || !rule.matches(relative) {
+		binary := rule.setsBinary && !r.setsBinary
+		if !encoding && !eol && !binary || !rule.matches(relative) {
 			continue
+		}
+		if binary {
+			r.binary, r.setsBinary = rule.binary, true
 		}
 		if encoding {
 			r.form.Encoding, r.form.BOM, r.setsEncoding = rule.form.Encoding, rule.form.BOM, true
@@ -194,6 +213,7 @@ func (files *ruleFiles) parseGitAttributes(text []byte) (err error) {
 		number++
 		glob, attributes := splitAttributeLine(strings.TrimSpace(line))
 		var encoding, eol string
+		rule := fileRule{matches: func(relative string) bool { return MatchGlob(glob, relative) }}
 		for _, attribute := range attributes {
 			key, value, ok := strings.Cut(strings.TrimLeft(attribute, "-!"), "=")
 			if !ok {
@@ -204,12 +224,17 @@ func (files *ruleFiles) parseGitAttributes(text []byte) (err error) {
 				encoding = value
 			case "eol":
 				eol = value
+			case "binary":
+				rule.binary, rule.setsBinary = attribute == key, true
+			case "text":
+				if attribute == key { // it takes back the binary of a wider pattern
+					rule.binary, rule.setsBinary = false, true
+				}
 			}
 		}
-		rule := fileRule{matches: func(relative string) bool { return MatchGlob(glob, relative) }}
 		if bad := rule.set(encoding, eol); bad != nil {
 			err = fmt.Errorf("line %d: %w", number, bad)
-		} else if rule.setsEncoding || rule.setsEOL {
+		} else if rule.setsEncoding || rule.setsEOL || rule.setsBinary {
 			files.git = append(files.git, rule)
 		}
 	}

@@ -28,9 +28,9 @@ func convertCommand() *cobra.Command {
 		Use:   "convert [--to ENC] [--eol EOL] [--bom | --no-bom] PATH...",
 		Short: "Change the encoding, line ending or BOM of files",
 		Long: `Convert changes only what is asked for, and updates charset declarations. It refuses
-a file that is undecided or damaged, or has text that ENC lacks, and goes on
-with the others. Each file can be undone. In a folder it passes over binary files,
-links, dependency folders, and UTF-16 and UTF-32 files.`,
+a file that is undecided, damaged or in two legacy encodings, or has text that ENC
+lacks, and goes on with the others. Each file can be undone. In a folder it passes
+over binary files, links, dependency folders, and UTF-16 and UTF-32 files.`,
 		Example: `  utf8fs convert --to utf-8 src/main.c
   utf8fs convert --to utf-8 --eol lf --no-bom --dry-run project
   utf8fs convert --eol crlf build.bat`,

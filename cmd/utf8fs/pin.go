@@ -25,15 +25,17 @@ func pinCommand() *cobra.Command {
 		Short: "Settle the encoding of a file or folder",
 		Long: `Pin says how a file is to be read, at once and for good. It changes no stored byte.
 A pin on a folder or an archive holds for the files in it whose bytes fit.
+The ENCODING binary makes a file, or all the files in a folder, pass unchanged.
 With no arguments, it lists the pins.`,
 		Example: `  utf8fs pin notes.txt big5
   utf8fs pin docs/ja shift_jis
+  utf8fs pin tests/sample.txt binary
   utf8fs pin --clear notes.txt`,
 		ValidArgsFunction: func(_ *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
 			if len(args) == 0 || unpin {
 				return nil, cobra.ShellCompDirectiveDefault
 			}
-			return config.EncodingNames(), cobra.ShellCompDirectiveDefault
+			return append(config.EncodingNames(), codec.Binary.Name()), cobra.ShellCompDirectiveDefault
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return workspace.With(&config.Flags{}, func(w *workspace.Workspace) error {
@@ -72,7 +74,10 @@ func listPins() error {
 }
 
 func setPins(w *workspace.Workspace, args []string, name string) error {
-	enc, err := config.Encoding(name)
+	enc, err := records.ParsePin(name)
+	if enc != codec.Binary {
+		enc, err = config.Encoding(name)
+	}
 	if err != nil {
 		return ui.Usagef("%w", err)
 	}
@@ -89,7 +94,7 @@ func setPins(w *workspace.Workspace, args []string, name string) error {
 
 func pin(w *workspace.Workspace, t *workspace.Target, enc *codec.Encoding) error {
 	report := fmt.Sprintf("%s is pinned to %s", t.Arg, enc)
-	if t.Info.IsRegular() {
+	if t.Info.IsRegular() && enc != codec.Binary {
 		r, err := t.Tree.Describe(t.Path())
 		if err != nil {
 			return ui.At(t.Arg, err)
@@ -98,7 +103,7 @@ func pin(w *workspace.Workspace, t *workspace.Target, enc *codec.Encoding) error
 		if err != nil {
 			return ui.At(t.Arg, err)
 		}
-		if records.InRepository(t.Path()) || records.AsText(r.Evidence(), head).Contradicts(enc) {
+		if records.InRepository(t.Path()) || r.Evidence().Contradicts(enc) {
 			return contradiction(t.Arg, r, enc)
 		}
 		if !r.Evidence().ASCII() {
@@ -119,10 +124,10 @@ func pin(w *workspace.Workspace, t *workspace.Target, enc *codec.Encoding) error
 }
 
 func contradiction(arg string, r *records.Record, enc *codec.Encoding) error {
-	own := detect.Decide(r.Evidence(), detect.Hints{Guess: true})
+	own := detect.Decide(r.Evidence(), detect.Hints{Guess: true, Expect: detect.KnownText})
 	why := fmt.Sprintf("its bytes are not valid %s, and look like %s", enc, own.Encoding)
 	switch {
-	case r.Binary():
+	case own.Encoding == nil:
 		return ui.Errorf("%s cannot be pinned to %s: it is a binary file", arg, enc)
 	case own.Basis == detect.ByBOM:
 		why = "it starts with the BOM of " + own.Encoding.Name()

@@ -24,8 +24,9 @@ func scanCommand() *cobra.Command {
 		Use:   "scan [PATH...]",
 		Short: "Show the encodings in a tree, and the files that need attention",
 		Long: `Scan reads files, folders or archives as a mount would, and changes nothing. It
-sums up the encodings, and then lists the files that are undecided, damaged,
-mixed or unlike their neighbours, each with a sample and the next step.`,
+sums up the encodings, and then lists the files that are undecided, damaged, in two
+encodings, perhaps text, or unlike their neighbours, each with a sample and the
+next step.`,
 		Example: `  utf8fs scan project
   utf8fs scan --all old.zip       # list every file
   utf8fs scan --json src/main.c`,

@@ -1,19 +1,17 @@
 package detect
 
-import (
-	"bytes"
-	"math/bits"
-)
+import "bytes"
 
-// headSize is how much of a file is checked for the looks of text. A NUL counts
-// anywhere.
+// headSize is how much of a file's start is looked at before the rest is read.
 const headSize = 1024
 
 // signatures open binary formats that may hold no NUL, or count their own bytes.
 var signatures = []string{
 	"%PDF-", "%FDF-", "%!PS", "\x04%!", "\x1b%-12345X", "\xc5\xd0\xd3\xc6",
 	"!<arch>\n", "# v2 git bundle\n", "# v3 git bundle\n", "SVN-fs-dump-format-version: ",
-	"\x89PNG", "\xff\xd8\xff", "GIF87a", "GIF89a", "#?RADIANCE\n", "PK\x03\x04", "\x1f\x8b",
+	"\x89PNG", "\xff\xd8\xff", "GIF87a", "GIF89a", "#?RADIANCE\n", "#?RGBE\n", "PK\x03\x04", "\x1f\x8b",
+	"P7\nWIDTH ", "YUV4MPEG2 ", "ply\nformat binary_", "ply\r\nformat binary_", "#!AMR\n", "Salted__",
+	"d8:announce", "WARC/1.0\r\n", "WARC/1.1\r\n",
 }
 
 func hasSignature(head []byte) bool {
@@ -23,44 +21,27 @@ func hasSignature(head []byte) bool {
 			return true
 		}
 	}
-	return false
+	return isNetpbm(head)
 }
 
-// isControl reports whether r is a control character that text has no use for.
-// Text does use the bell, backspace, white space, ^Z and escape.
-func isControl(r rune) bool {
-	const inText = 1<<'\a' | 1<<'\b' | 1<<'\t' | 1<<'\n' | 1<<'\v' | 1<<'\f' | 1<<'\r' | 1<<0x1A | 1<<0x1B
-	return r < ' ' && inText>>uint32(r)&1 == uint32(0)
-}
-
-// controls describes the control characters in a file's head.
-type controls struct {
-	count, among int
-	kinds        uint32 // a bit for each that occurs
-}
-
-func countControls(head []byte) controls {
-	c := controls{among: len(head)}
-	for _, b := range head {
-		if isControl(rune(b)) {
-			c.count++
-			c.kinds |= 1 << b
+// isNetpbm reports whether head opens a raw Netpbm image: P4, P5 or P6, and then a width and a height.
+func isNetpbm(head []byte) bool {
+	if len(head) < 3 || head[0] != 'P' || head[1] < '4' || head[1] > '6' || head[2] > ' ' {
+		return false
+	}
+	numbers := 0
+	for line := range bytes.Lines(head[2:]) {
+		line, _, _ = bytes.Cut(line, []byte("#"))
+		for word := range bytes.FieldsSeq(line) {
+			if len(bytes.Trim(word, "0123456789")) > 0 {
+				return false
+			}
+			if numbers++; numbers == 2 {
+				return true
+			}
 		}
 	}
-	return c
-}
-
-// tooMany reports whether the file is binary. The less the rest of it reads as
-// text, the fewer it takes.
-func (c controls) tooMany(legacy, garbled bool) bool {
-	const mostKinds = 5 // a format that uses them as separators needs only a few
-	switch {
-	case legacy && garbled:
-		return c.count > c.among/512
-	case legacy:
-		return c.count > 1+c.among/24 || bits.OnesCount32(c.kinds) > mostKinds
-	}
-	return c.count > 2+c.among/6
+	return false
 }
 
 // isISO2022JP reports whether 7-bit text shifts into JIS X 0208 and out again.

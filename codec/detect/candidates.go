@@ -51,7 +51,7 @@ var specs = [...]struct {
 	idGB18030:  {enc: codec.GB18030, rarity: 8, languages: "zh-cn zh-tw:4 west:8"},
 	idBig5:     {enc: codec.Big5, rarity: 4, languages: "zh-tw"},
 	idHKSCS:    {enc: codec.Big5HKSCS, rarity: 10, languages: "zh-tw"},
-	idShiftJIS: {enc: codec.ShiftJIS, rarity: 3, languages: "ja"},
+	idShiftJIS: {enc: codec.ShiftJIS, rarity: 3, languages: "ja ja-kana:8"},
 	idEUCJP:    {enc: codec.EUCJP, rarity: 5, languages: "ja"},
 	idEUCKR:    {enc: codec.EUCKR, rarity: 4, languages: "ko"},
 
@@ -68,7 +68,7 @@ var specs = [...]struct {
 	{enc: codec.IBM437, rarity: 6.5, languages: "west de:1"},
 	{enc: codec.IBM866, rarity: 6.5, languages: "ru uk:4 bg:4"},
 	{enc: codec.KOI8R, rarity: 6.5, languages: "ru bg:4"},
-	{enc: codec.IBM850, rarity: 7, languages: "west de:1 fr:1 es:1 pt:1 da:3"},
+	{enc: codec.IBM850, rarity: 7, languages: "west de:1 fr:1 es:1 pt:1 da:3 is:5 et:5"},
 	{enc: codec.Windows1257, rarity: 7, languages: baltic},
 	{enc: codec.ISO8859_7, rarity: 7.5, languages: "el"},
 	{enc: codec.Macintosh, rarity: 7.5, languages: "west fr:1 de:1"},
@@ -76,7 +76,7 @@ var specs = [...]struct {
 	{enc: codec.ISO8859_13, rarity: 8.5, languages: baltic + " pl:3 hr:4"},
 	{enc: codec.KOI8U, rarity: 9, languages: "uk", variant: true},
 	{enc: codec.Windows1258, rarity: 9, languages: "vi"},
-	{enc: codec.ISO8859_8, rarity: 9, languages: "he", variant: true},
+	{enc: codec.ISO8859_8, rarity: 9, languages: "he he-visual", variant: true},
 	{enc: codec.ISO8859_9, rarity: 9, languages: "tr", variant: true},
 	{enc: codec.ISO8859_1, rarity: 9, languages: "west", variant: true},
 	{enc: codec.ISO8859_5, rarity: 9.5, languages: "ru bg:2 sr:3"},
@@ -86,8 +86,15 @@ var specs = [...]struct {
 	{enc: codec.ISO8859_16, rarity: 10, languages: "ro pl:2 hr:2 sl:2 hu:3"},
 	{enc: codec.ISO8859_3, rarity: 10.5, languages: "eo:1 mt:1 tr:1"},
 	{enc: codec.ISO8859_10, rarity: 11.5, languages: baltic + " is:2"},
+	{enc: codec.IBM857, rarity: 10, languages: "tr"},
+	{enc: codec.IBM737, rarity: 10.5, languages: "el"},
+	{enc: codec.IBM775, rarity: 11, languages: baltic + " pl:4"},
+	{enc: codec.IBM1125, rarity: 11.5, languages: "uk ru:3", variant: true},
+	{enc: codec.IBM869, rarity: 12, languages: "el"},
+	{enc: codec.IBM861, rarity: 12.5, languages: "is", variant: true},
+	{enc: codec.IBM864, rarity: 12.5, languages: "ar ar-visual"},
 	{enc: codec.IBM855, rarity: 11.5, languages: "ru sr:2"},
-	{enc: codec.IBM862, rarity: 11.5, languages: "he"},
+	{enc: codec.IBM862, rarity: 11.5, languages: "he he-visual"},
 	{enc: codec.IBM865, rarity: 12, languages: "da nb", variant: true},
 	{enc: codec.IBM860, rarity: 13, languages: "pt", variant: true},
 	{enc: codec.IBM863, rarity: 14, languages: "fr", variant: true},
@@ -167,7 +174,7 @@ type reader struct {
 }
 
 // mostTongues bounds the tongues of all readers together.
-const mostTongues = 176
+const mostTongues = 208
 
 var readers = sync.OnceValue(func() *[candidateCount]reader {
 	var list [candidateCount]reader

@@ -1,7 +1,7 @@
 package detect
 
 import (
-	"bytes"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/utf8fs/utf8fs/codec"
@@ -36,16 +36,18 @@ func Classify(data []byte, own *codec.Encoding) Class {
 	}
 	e := Examine(data)
 	switch {
-	case e.kind == binaryData:
+	case !e.MayBeText() && !hasOneStray(data) || e.kind == binaryData:
 		return NotText
 	case e.unicode != nil && e.unicode != codec.UTF8:
 		return OtherEncoding
-	case e.kind != eightBitText, e.mixed, e.possible.has(idUTF8) && e.prices[idUTF8] < mixedLead, isCutUTF8(data), holdsUTF8Words(data):
+	case e.kind != eightBitText, e.mixed, e.possible.has(idUTF8) && e.prices[idUTF8] < mixedLead, isCutUTF8(data), holdsUTF8Words(data, slices.Collect(highLines(data[:min(len(data), blockSize)]))):
 		return DamagedUTF8
 	case own != nil && own != codec.UTF8 && e.Plausible(own):
 		return OwnEncoding
 	case hasOneStray(data):
 		return DamagedUTF8
+	case e.Binary():
+		return NotText
 	}
 	return OtherEncoding
 }
@@ -74,56 +76,4 @@ func isCutUTF8(data []byte) bool {
 func hasOneStray(data []byte) bool {
 	first := nextHigh(data, 0)
 	return !utf8.FullRune(data[first:]) || nextHigh(data, first+1) == len(data)
-}
-
-// holdsUTF8Words reports whether text, whose lines are not valid UTF-8, has words in them that plainly are.
-func holdsUTF8Words(text []byte) bool {
-	const mostPieces = 256
-	words, others, seen := 0, 0, 0
-	for p := range pieces(text) {
-		if seen++; seen > mostPieces {
-			break
-		}
-		if p = p.validStart(); p.isUTF8Word() {
-			words += p.highBytes()
-		} else {
-			others++
-		}
-	}
-	return words > others/2
-}
-
-// validStart returns as much of p as is valid UTF-8.
-func (p piece) validStart() piece {
-	size := 0
-	for size < p.size {
-		r, n := utf8.DecodeRune(p.text[size:])
-		if r == utf8.RuneError && n == 1 {
-			break
-		}
-		size += n
-	}
-	// A single character before a flaw is how legacy words often begin.
-	if size < p.size && utf8.RuneCount(bytes.TrimRight(p.text[:size], " ")) < 2 {
-		size = 0
-	}
-	p.size = min(size, p.size)
-	return p
-}
-
-// isUTF8Word reports whether p, which is valid UTF-8, reads far better so than in any legacy encoding.
-func (p piece) isUTF8Word() bool {
-	if p.size == 0 {
-		return false
-	}
-	enough := readers()[idUTF8].cheapest(p, 0) + mixedLead
-	if enough-mixedLead > p.highBytes()*nonsensePerByte*3/4 {
-		return false
-	}
-	for c := range (everyCandidate &^ only(idUTF8)).all() {
-		if readers()[c].cheapest(p, enough) < enough {
-			return false
-		}
-	}
-	return true
 }

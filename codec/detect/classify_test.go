@@ -38,7 +38,7 @@ func TestClassify(t *testing.T) {
 		{"caf\xe9\n", codec.Windows1252, OwnEncoding},
 		{in(codec.Windows1251, russian), codec.Windows1251, OwnEncoding},
 		{in(codec.UTF16LE, "é\n"), codec.UTF16LE, OwnEncoding},
-		{in(codec.UTF16LE, "\ufeff"+chinese), codec.UTF16LE, OwnEncoding},
+		{"\xff\xfe" + in(codec.UTF16LE, chinese), codec.UTF16LE, OwnEncoding},
 
 		{in(codec.GBK, chinese), nil, OtherEncoding},
 		{in(codec.GBK, chinese), codec.UTF8, OtherEncoding},

@@ -29,8 +29,10 @@ func (x *examination) evidence() Evidence {
 	e := Evidence{endings: x.endings, unicode: x.unicode, bom: x.bom, validUTF8: !x.legacy && !x.isWide()}
 	switch {
 	case x.binary:
+		return Evidence{kind: binaryData, textness: notText}
 	case x.isWide():
-		e.kind, e.badUnicode = unicodeText, x.badUnits > 0
+		e.kind, e.badUnicode, e.textness = unicodeText, x.badUnits > 0, x.wideTextness
+		return e
 	case x.bom:
 		e.kind, e.badUnicode = unicodeText, x.legacy
 	case x.legacy:
@@ -42,8 +44,9 @@ func (x *examination) evidence() Evidence {
 	default:
 		e.kind, e.empty = asciiText, x.size == 0
 	}
-	if x.binary || x.controls.tooMany(x.legacy, x.legacy && x.contest.garbled()) {
-		return Evidence{kind: binaryData}
+	e.tidy, e.endsLine = x.strays.controls+x.strays.nuls == 0, x.endsLine
+	if e.textness = x.textness(&e); e.textness == notText && !e.tidy {
+		return Evidence{kind: binaryData, textness: notText}
 	}
 	return e
 }
@@ -51,7 +54,7 @@ func (x *examination) evidence() Evidence {
 // weighUTF8 asks whether a file that is valid UTF-8 is so by accident.
 func (x *examination) weighUTF8(e *Evidence) {
 	e.kind, e.unicode = unicodeText, codec.UTF8
-	if x.utf8Text.highBytes >= beyondAccident {
+	if x.utf8Text.highBytes >= beyondAccident || x.head.strays.controls > 0 && x.strays.size <= shortFile {
 		return
 	}
 	x.contest = newContest()
@@ -73,11 +76,30 @@ func (x *examination) weighLegacy(e *Evidence) {
 		x.countExcerptAsLegacy()
 	}
 	x.notePrices(e)
-	e.garbled = x.contest.garbled()
+	// Scoring stops once one encoding is left, which may be after a few rare names.
+	best := e.likeliest()
+	flawless := multiByte.has(best) && !e.damaged.has(best) && x.spelling == wellSpelt
+	e.misspelt = x.spelling == misspelt
+	e.garbled = e.misspelt || x.contest.garbled() && !flawless
+	if (x.utf8Words || e.mixed && x.contest.worseThanRandom()) && !x.contest.hasLegacyWords() {
+		e.takeForDamagedUTF8()
+		return
+	}
+	e.readable = x.contest.readable() & e.possible &^ e.damaged
 	if x.wholeWitness && !e.mixed {
 		e.alike = alike(x.witness, e.possible&^e.damaged)
 	}
 	e.hear(x.witness)
+}
+
+// takeForDamagedUTF8 is for real UTF-8 with bytes in it that are no text at all, such as the blobs of an SQL dump.
+func (e *Evidence) takeForDamagedUTF8() {
+	for c := range e.prices {
+		e.prices[c] += certainLead
+	}
+	e.prices[idUTF8], e.possible = 0, only(idUTF8)
+	e.fitting |= only(idUTF8)
+	e.rawBytesInUTF8, e.mixed, e.garbled, e.misspelt = true, false, false, false
 }
 
 // alike returns those of the EUC encodings that read text the same. They share

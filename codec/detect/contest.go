@@ -13,9 +13,9 @@ const (
 	// damaged bytes do not outweigh the rest of a file.
 	worstLoss = 32 * bit
 
-	// An encoding's other languages are not tried on a piece on which its first is
-	// this far behind.
-	pastHelp = 2 * worstLoss
+	// A reading this far behind on a piece will lose worstLoss in any language. The
+	// languages of a multi-byte encoding differ more, and get that much again.
+	pastHelp = worstLoss + 12*bit
 
 	// dropOut is how far behind the leader a tongue is given up.
 	dropOut = 72 * bit
@@ -44,10 +44,17 @@ type contest struct {
 	tongues [candidateCount]uint32 // the live ones of each candidate
 	loss    [mostTongues]int32     // against the best tongue of each piece
 
-	memory  memory
-	offered int // pieces of this block, priced or not
-	seen    byteSet
-	excess  int // what the best readings of the pieces cost beyond nonsensePerByte
+	// What a candidate lost on single characters and symbols, which say little, and
+	// the candidates in which some other piece is odd.
+	excused [candidateCount]int32
+	odd     set
+
+	legacyWords int // pieces that are ordinary words, and not UTF-8
+	memory      memory
+	offered     int // pieces of this block, priced or not
+	seen        byteSet
+	obvious     bool // it was decided without pricing
+	excess      int  // what the best readings of the pieces cost beyond nonsensePerByte
 }
 
 func newContest() *contest {
@@ -73,43 +80,85 @@ func (c *contest) done() bool {
 	return c.settled() || len(c.memory) >= pieceBudget || c.offered >= 4*pieceBudget
 }
 
+// A round is one piece's price in each language that is left.
+type round struct {
+	prices [mostTongues]int32
+	best   int32
+	// bare holds the candidates that read the piece as one character, or as symbols alone.
+	bare                   set
+	bestIsBare, bestIsSign bool
+}
+
+func (c *contest) price(p piece, out *round) {
+	var text reading
+	all := readers()
+	out.best = unpriced / 2
+	for i := range c.alive.all() {
+		r := &all[i]
+		// Most readings are hopeless by their symbols and case alone, or in their first language.
+		hopeless := out.best + pastHelp
+		if multiByte.has(i) {
+			hopeless += worstLoss
+		}
+		r.readUpTo(p, c.seen, int(hopeless), &text)
+		price, bare := int32(text.price), text.bare()
+		if bare && price <= hopeless {
+			out.bare |= only(i)
+		}
+		for live := c.tongues[i]; live != 0; live &= live - 1 {
+			j := bits.TrailingZeros32(live)
+			if price <= hopeless {
+				price = int32(text.priceIn(r.tongues[j].model))
+			}
+			if out.prices[r.first+j] = price; price < out.best {
+				out.best, out.bestIsBare, out.bestIsSign = price, bare, text.symbols == 1
+			}
+		}
+	}
+}
+
+// saysLittle returns the candidates for which a bad price is no sign that they are wrong.
+func (r *round) saysLittle(highBytes int) set {
+	// A common sign such as ©, or a common word, is what it seems. But any character
+	// of two bytes is a short word in some alphabet, and a row of them some other row.
+	sign, word := highBytes == 1 && r.bestIsSign, highBytes > 2 && !r.bestIsBare
+	if (sign || word) && int(r.best) <= ordinaryUpTo(highBytes) {
+		return 0
+	}
+	return r.bare
+}
+
 func (c *contest) add(p piece) {
 	c.offered++
 	if !c.memory.admit(p) {
 		return
 	}
-
-	var (
-		prices [mostTongues]int32
-		text   reading
-	)
-	all, best := readers(), int32(unpriced)
-	for i := range c.alive.all() {
-		r := &all[i]
-		r.read(p, c.seen, &text)
-		price := int32(text.price)
-		for live := c.tongues[i]; live != 0; live &= live - 1 {
-			j := bits.TrailingZeros32(live)
-			if price-pastHelp <= best {
-				price = int32(text.price + r.tongues[j].model.Price(text.letters[:text.count]))
-			}
-			prices[r.first+j], best = price, min(best, price)
-		}
-	}
+	var r round
+	c.price(p, &r)
 	c.seen.add(p.text[:p.size])
+
 	high := p.highBytes()
-	excess, limit := int(best)-nonsensePerByte*high, int32(worstLoss)
+	excess, limit := int(r.best)-nonsensePerByte*high, int32(worstLoss)
 	if excess > mostExcess && len(c.memory) > glances {
 		limit = nonsenseLoss
 	}
 	c.excess += min(excess, max(mostExcess, high*bit))
+	if int(r.best) <= ordinaryUpTo(high) && p.validStart().size == 0 {
+		c.legacyWords++
+	}
 
-	lead := int32(unpriced)
+	all, lead, excused := readers(), int32(unpriced), r.saysLittle(high)
 	for i := range c.alive.all() {
+		cheapest := int32(unpriced)
 		for live := c.tongues[i]; live != 0; live &= live - 1 {
 			t := all[i].first + bits.TrailingZeros32(live)
-			c.loss[t] += min(prices[t]-best, limit)
-			lead = min(lead, c.loss[t])
+			c.loss[t] += min(r.prices[t]-r.best, limit)
+			lead, cheapest = min(lead, c.loss[t]), min(cheapest, r.prices[t])
+		}
+		if excused.has(i) {
+			c.excused[i] += min(cheapest-r.best, limit)
+		} else if int(cheapest) > oddAbove(high) {
+			c.odd |= only(i)
 		}
 	}
 	c.drop(lead)
@@ -145,37 +194,25 @@ func (c *contest) awardIfObvious(block []byte, lines []span) bool {
 			}
 		}
 		c.drop(c.loss[readers()[winner].first])
+		c.obvious = true
 		return true
 	}
 	return false
 }
 
-// addLines prices pieces from all over the list until the contest is done: one
-// from each line, then the rest.
+// addLines prices pieces from all over the list until the contest is done.
 func (c *contest) addLines(block []byte, lines []span) {
 	if c.offered = 0; len(c.memory) == 0 && len(lines) >= manyLines && c.awardIfObvious(block, lines) {
 		return
 	}
-	width := bits.Len(uint(len(lines)))
-	for _, firstOnly := range []bool{true, false} {
-		for i := range uint(1) << width {
-			// Counting with the bits reversed visits the middle, the quarters, the eighths.
-			n := int(bits.Reverse(i) >> (bits.UintSize - width))
-			if n >= len(lines) {
-				continue
-			}
-			for p := range pieces(lines[n].of(block)) {
-				if c.done() {
-					return
-				}
-				if len(lines) >= manyLines && len(c.memory) < glances {
-					p.size = min(p.size, longestPiece/2)
-				}
-				if c.add(p); firstOnly {
-					break
-				}
-			}
+	for p := range spreadPieces(block, lines, 1, math.MaxInt) {
+		if c.done() {
+			return
 		}
+		if len(lines) >= manyLines && len(c.memory) < glances {
+			p.size = min(p.size, longestPiece/2)
+		}
+		c.add(p)
 	}
 }
 
@@ -198,8 +235,9 @@ func (c *contest) addRareBytes(block []byte, lines []span, present byteSet) {
 			return
 		}
 		for p := range pieces(line.of(block)) {
-			if !c.seen.holds(p.text[:p.size]) {
+			if text := p.text[:p.size]; !c.seen.holds(text) {
 				c.add(p)
+				c.seen.add(text) // even if it was no news
 			}
 		}
 	}
@@ -217,6 +255,27 @@ func (c *contest) priceOf(i id) uint16 {
 	r := &readers()[i]
 	return uint16(slices.Min(c.loss[r.first : r.first+len(r.tongues)]))
 }
+
+// readable returns the candidates that would do, if the neighbours were in one of
+// them: every word reads in it, and not much worse than in the best.
+func (c *contest) readable() (s set) {
+	const allowance = 16 * bit
+	for i := range (c.alive &^ c.odd).all() {
+		if int32(c.priceOf(i))-c.excused[i] <= allowance {
+			s |= only(i)
+		}
+	}
+	return s
+}
+
+// hasLegacyWords reports whether more of the pieces are words than raw bytes give by chance.
+func (c *contest) hasLegacyWords() bool { return c.legacyWords > 2+len(c.memory)/5 }
+
+// worseThanRandom reports whether the best readings cost more than random bytes would.
+func (c *contest) worseThanRandom() bool { return c.excess > 0 }
+
+// mayBeUTF8 reports whether the pieces could be UTF-8 words and raw bytes.
+func (c *contest) mayBeUTF8() bool { return c.priceOf(idUTF8) < worstLoss || c.worseThanRandom() }
 
 // garbled reports whether even the best reading is unlike text.
 func (c *contest) garbled() bool { return c.excess > 2*mostExcess }

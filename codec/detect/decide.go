@@ -27,8 +27,9 @@ type Hints struct {
 	Declared *codec.Encoding   // by the file itself
 	Flag     *codec.Encoding   // by the user, for the whole tree
 	Exclude  []*codec.Encoding // never chosen by statistics or neighbours
-	Guess    bool              // take the best candidate rather than none
-	Doubt    bool              // the file was undecided, and only Guess lets statistics settle it
+	Expect   Expectation
+	Guess    bool // take the best candidate rather than none
+	Doubt    bool // the file was undecided, and only Guess lets statistics settle it
 
 	// Neighbours lists the non-ASCII text files nearby, nearest first. It is
 	// called only for a file that does not settle itself, and may be nil.
@@ -37,7 +38,7 @@ type Hints struct {
 
 // A Verdict is the encoding in which to read a file.
 type Verdict struct {
-	// Encoding is nil for a binary file, and codec.ASCII for one that is ASCII
+	// Encoding is nil for a binary or doubtful file, and codec.ASCII for one that is ASCII
 	// or undecided.
 	Encoding *codec.Encoding
 	Basis    Basis
@@ -50,8 +51,8 @@ const (
 	decisive = 2.5
 	// No neighbours could overturn a reading that is this many times as likely.
 	unshakable = 1 << 14
-	// Without neighbours, valid UTF-8 is given up only for a reading this many times as likely.
-	utf8Benefit = 1 << 14
+	// Valid UTF-8 gives way only to an encoding for which the neighbours weigh this much.
+	leastSupport = 0.4
 
 	mostCandidates = 4
 )
@@ -60,9 +61,36 @@ const (
 // binary, a BOM, clear UTF-8, a rule that fits, a declaration that fits, the
 // flag, and statistics together with the neighbours.
 func Decide(e Evidence, h Hints) Verdict {
+	if e.IsText(h.Expect) || e.isTextByHints(h) {
+		v := e.decideText(h)
+		if v.Basis != Undecided || h.Expect != ExpectBinary {
+			return v
+		}
+	}
 	switch {
-	case e.kind == binaryData:
-		return Verdict{Basis: ByStatistics}
+	case h.Expect == ExpectBinary && e.MayBeText():
+		return Verdict{Basis: ByRule}
+	case e.MayBeText():
+		return Verdict{Basis: Doubtful, Candidates: e.guesses(h)}
+	}
+	return Verdict{Basis: ByStatistics}
+}
+
+// guesses returns the readings of a doubtful file, best first.
+func (e *Evidence) guesses(h Hints) []*codec.Encoding {
+	h.Neighbours = nil
+	v := e.decideText(h)
+	if v.Basis == Undecided {
+		return v.Candidates
+	}
+	if v.Encoding == codec.ASCII { // whose only doubt is its CRs
+		return []*codec.Encoding{codec.UTF8}
+	}
+	return []*codec.Encoding{v.Encoding}
+}
+
+func (e *Evidence) decideText(h Hints) Verdict {
+	switch {
 	case e.kind == asciiText:
 		return Verdict{Encoding: codec.ASCII, Basis: ByUTF8}
 	case e.bom:
@@ -105,7 +133,7 @@ func (e *Evidence) yieldsTo(enc *codec.Encoding) bool {
 // Many tools declare Latin-1 whatever they write, and any bytes fit it.
 func (e *Evidence) belies(declared *codec.Encoding) bool {
 	c, _ := idOf(codec.Windows1252)
-	return (declared == codec.Windows1252 || declared == codec.ISO8859_1) && e.prices[c] > 2*worstLoss && !e.garbled
+	return (declared == codec.Windows1252 || declared == codec.ISO8859_1) && e.prices[c] > worstLoss && !e.garbled
 }
 
 // widen returns enc, or its extension if the file uses that one's extra codes.
@@ -123,33 +151,64 @@ func (e *Evidence) weigh(h Hints) Verdict {
 	if allowed == 0 {
 		return Verdict{Encoding: codec.ASCII, Basis: Undecided}
 	}
-	prior := worldOdds
 	if e.validUTF8 {
-		prior[idUTF8] *= utf8Benefit
+		return e.weighValidUTF8(h, allowed)
 	}
-	ranking := e.rank(&prior, allowed)
-	alone := e.verdict(ranking, &prior, h)
-	if h.Neighbours == nil || !e.validUTF8 && e.settles(ranking) {
+	ranking := e.rank(&worldOdds, allowed)
+	alone := e.verdict(ranking, &worldOdds, h)
+	if h.Neighbours == nil || e.settles(ranking) {
 		return alone
 	}
 	prior, informed := localOdds(h.Neighbours(), excluded)
 	if !informed {
 		return alone
 	}
-	if e.validUTF8 {
-		prior[idUTF8] += utf8Foothold
-	}
-	v := e.verdict(e.rank(&prior, allowed), &prior, h)
+	v := e.verdictAmong(&prior, allowed, h)
 	if v.Basis != Undecided && v.Encoding != alone.Encoding {
 		v.Basis = ByNeighbours
 	}
 	return v
 }
 
+// verdictAmong is verdict with the odds of the neighbours. A file that reads well
+// in their encoding takes it: a few words cannot tell close relatives apart, and
+// most files are like their tree.
+func (e *Evidence) verdictAmong(local *odds, allowed set, h Hints) Verdict {
+	if usual, ok := local.usualLegacy(); ok && (e.readable & allowed).has(usual) && !h.Doubt {
+		return Verdict{Encoding: usual.encoding(), Basis: ByStatistics}
+	}
+	return e.verdict(e.rank(local, allowed), local, h)
+}
+
+// weighValidUTF8 decides a file that reads better in another encoding than as the UTF-8 that it is.
+func (e *Evidence) weighValidUTF8(h Hints, allowed set) Verdict {
+	if h.Neighbours != nil && !h.Doubt {
+		prior, _ := localOdds(h.Neighbours(), setOf(h.Exclude))
+		if enc := e.validUTF8Among(prior, allowed); enc != codec.UTF8 {
+			return Verdict{Encoding: enc, Basis: ByNeighbours}
+		}
+	}
+	return Verdict{Encoding: codec.UTF8, Basis: ByUTF8}
+}
+
+// validUTF8Among returns UTF-8, or a likelier encoding that the neighbours are in.
+func (e *Evidence) validUTF8Among(local odds, allowed set) *codec.Encoding {
+	for c := range allowed.all() {
+		if local[c] < leastSupport {
+			allowed &^= only(c)
+		}
+	}
+	local[idUTF8] += utf8Foothold
+	if ranking := e.rank(&local, allowed|only(idUTF8)); leads(ranking, decisive) {
+		return ranking[0].name(&local).encoding()
+	}
+	return codec.UTF8
+}
+
 // settles reports whether neighbours could change neither the reading nor, to
 // any purpose, its name.
 func (e *Evidence) settles(ranking []group) bool {
-	if e.garbled || !leads(ranking, unshakable) {
+	if e.garbled || !leads(ranking, unshakable) || e.readable&^ranking[0].members&^extensions != 0 {
 		return false
 	}
 	name := ranking[0].name(&worldOdds)
@@ -168,8 +227,6 @@ func (e *Evidence) verdict(ranking []group, prior *odds, h Hints) Verdict {
 	best := ranking[0].name(prior)
 	sure := !h.Doubt && leads(ranking, decisive) && e.credible(ranking[0], prior)
 	switch {
-	case e.validUTF8 && (!sure || best == idUTF8):
-		return Verdict{Encoding: codec.UTF8, Basis: ByUTF8}
 	case sure || h.Guess:
 		return Verdict{Encoding: best.encoding(), Basis: ByStatistics}
 	case e.mixed && e.fitting.has(idUTF8):
@@ -187,8 +244,10 @@ func (e *Evidence) verdict(ranking []group, prior *odds, h Hints) Verdict {
 func (e *Evidence) credible(g group, prior *odds) bool {
 	for c := range g.members.all() {
 		if e.prices[c] < dropOut {
-			// Odd text needs the neighbours behind it.
-			return !e.garbled || prior[g.name(prior)] > 1
+			// Odd text needs the neighbours behind it. Any bytes decode in a single-byte
+			// encoding, so there they cannot make up for words that do not read.
+			name := g.name(prior)
+			return !e.garbled || prior[name] > 1 && (!e.misspelt || name < firstSingleByte)
 		}
 	}
 	return false

@@ -14,6 +14,7 @@ const (
 	japanese = "// 設定ファイルを読み込んで、その内容を画面に表示します\nint limit = 80;\n"
 	taiwan   = "// 讀取設定檔案，並且在畫面上顯示內容\n"
 	russian  = "{ Сумма заказа с учётом скидки }\n"
+	greek    = "Δεν είναι δυνατό το άνοιγμα του αρχείου\n"
 	polish   = "; główna pętla programu, która wyświetla źródło\n"
 )
 
@@ -53,6 +54,8 @@ var samples = []struct {
 	{codec.ShiftJIS, japanese},
 	{codec.ShiftJIS, "資料\nソフト一覧表.txt\n"},
 	{codec.ShiftJIS, "' ﾌｧｲﾙを開く\n"},
+	{codec.ShiftJIS, "0,ﾎﾝﾃﾝ ｴｲｷﾞﾖｳﾌﾞ,1000\n1,ﾔﾏﾀﾞ ﾀﾛｳ,2000\n"},
+	{codec.ShiftJIS, "20001ﾐｽﾞﾎ           001ﾄｳｷﾖｳ          11234567ｽｽﾞｷ ｲﾁﾛｳ                     0000050000\n"},
 	{codec.EUCJP, japanese},
 	{codec.EUCKR, "// 설정 파일을 읽어서 화면에 표시한다\n"},
 	{codec.Windows1252, "// un café\n"},
@@ -70,6 +73,15 @@ var samples = []struct {
 	{codec.IBM866, russian},
 	{codec.ISO8859_5, russian},
 	{codec.Windows1253, "Άνοιγμα αρχείου για ανάγνωση\n"},
+	{codec.Windows1253, "Button=Άκυρο\n"},
+	{codec.IBM737, greek},
+	{codec.IBM869, greek},
+	{codec.IBM775, "Nepavyko įkelti failų, nes trūksta leidimų šiam įrenginiui\n"},
+	{codec.IBM857, "Dosya açılamadı, lütfen değişiklikleri kaydedin\n"},
+	{codec.IBM861, "Ekki tókst að opna skrána, því að hún er læst\n"},
+	{codec.IBM864, "\ufe8d\ufedf\ufee3\ufedf\ufed1 \ufecf\ufef3\ufead \ufee3\ufeed\ufe9f\ufeed\ufea9 \ufed3\ufef2 \ufe8d\ufedf\ufed7\ufead\ufeb9\n"},
+	{codec.IBM1125, "Не вдалося відкрити файл, бо він уже існує\n"},
+	{codec.Windows1258, "Không thể mở tập tin được yêu cầu\n"},
 	{codec.ISO8859_7, "Άνοιγμα αρχείου για ανάγνωση\n"},
 	{codec.Windows1254, "Dosya açılamadı, lütfen değişiklikleri kaydedin\n"},
 	{codec.Windows1255, "לא ניתן לפתוח את הקובץ\n"},
@@ -119,7 +131,7 @@ func TestNeighbours(t *testing.T) {
 	wantVerdict(t, encode(t, codec.EUCJP, "// 化\n"), among(files(t, 9, codec.EUCJP, japanese)), codec.EUCJP, ByNeighbours)
 
 	// Among encodings that read alike, the tree's can store the tree's language.
-	wantVerdict(t, encode(t, codec.EUCJP, "y/０１２３４５６７８９/\n"), among(files(t, 4, codec.EUCJP, japanese)), codec.EUCJP, ByNeighbours)
+	wantVerdict(t, encode(t, codec.EUCJP, "y/０１２３４５６７８９/0123456789/\n"), among(files(t, 4, codec.EUCJP, japanese)), codec.EUCJP, ByNeighbours)
 	wantVerdict(t, []byte("// un caf\xe9\n"), among(files(t, 4, codec.Windows1250, polish)), codec.Windows1250, ByNeighbours)
 	wantVerdict(t, []byte("// un caf\xe9\n"), among([]Neighbour{{Known: codec.ISO8859_1}}), codec.ISO8859_1, ByNeighbours)
 	wantVerdict(t, encode(t, codec.GBK, "// 中\n"), among(files(t, 4, codec.GB18030, chinese+"ß")), codec.GBK, ByStatistics)
@@ -171,7 +183,7 @@ func TestTheFlagAllowsForDamage(t *testing.T) {
 		codec.ShiftJIS:    "x \x81 x\n",
 		codec.Windows1252: "x \x81\xe9\x9d x\n",
 	} {
-		wantVerdict(t, []byte(data), Hints{Flag: enc}, enc, ByFlag)
+		wantVerdict(t, []byte(data), Hints{Flag: enc, Expect: ExpectText}, enc, ByFlag)
 	}
 	wantVerdict(t, []byte("un caf\xe9 \xe0 c\xf4t\xe9\n"), Hints{Flag: codec.GBK}, codec.Windows1252, ByStatistics)
 }

@@ -25,23 +25,32 @@ type Evidence struct {
 	high     byteSet // the bytes over 7F that occur
 	possible set     // the candidates that their structure does not rule out
 	extended set     // the extensions whose extra codes the file uses
+	readable set     // the candidates in which all of it reads well enough
 	alike    set     // multi-byte candidates that give one and the same reading
 	// The multi-byte candidates with some damage, slight damage, and at most one bad byte:
 	damaged, fitting, nearlyWhole set
 	prices                        [candidateCount]uint16 // over that of the best
 
-	kind       kind
-	empty      bool
-	bom        bool
-	validUTF8  bool
-	badUnicode bool // unicodeText with units that do not decode
-	mixed      bool // some lines are real UTF-8, and the rest is about the others
-	garbled    bool // no reading looks like text
+	kind           kind
+	textness       textness
+	tidy           bool // it has no NUL and no control character
+	endsLine       bool
+	rawBytesInUTF8 bool // it is real UTF-8 but for bytes that are text in no encoding
+	empty          bool
+	bom            bool
+	validUTF8      bool
+	badUnicode     bool // unicodeText with units that do not decode
+	mixed          bool // some lines are real UTF-8, and the rest is about the others
+	misspelt       bool // the best reading has words, but many odd ones
+	garbled        bool // no reading looks like text
 }
 
-// Binary reports whether the file is not text. That includes files that begin
-// like text or like a BOM, and any with a NUL outside UTF-16 and UTF-32.
-func (e Evidence) Binary() bool { return e.kind == binaryData }
+// Binary reports whether the file's own bytes fail to show that it is text.
+func (e Evidence) Binary() bool { return e.textness >= maybeText }
+
+// MayBeText reports whether the file is text, or would be if its name, its
+// declaration or its neighbours said so. [Decide] weighs those.
+func (e Evidence) MayBeText() bool { return e.textness <= maybeText }
 
 // ASCII reports whether the file is text with no byte over 7F, and not UTF-16,
 // UTF-32 or ISO-2022-JP. The empty file is ASCII.
@@ -66,6 +75,8 @@ func (e Evidence) Form(enc *codec.Encoding) codec.Form {
 // Fits reports whether the bytes fit enc, allowing for slight damage.
 func (e Evidence) Fits(enc *codec.Encoding) bool {
 	switch {
+	case enc == codec.Binary:
+		return false
 	case e.kind == asciiText:
 		return enc.Unit() == 1 || e.empty
 	case e.kind != eightBitText:
@@ -79,7 +90,7 @@ func (e Evidence) Fits(enc *codec.Encoding) bool {
 			e.possible.has(c) && e.prices[c] == 0 && !e.garbled
 	}
 	const bytesPerHole = 16
-	return isSingleByte(enc) && e.holes(enc)*bytesPerHole <= e.high.count(func(byte) bool { return true })
+	return isSingleByte(enc) && e.holes(enc)*bytesPerHole <= e.high.size()
 }
 
 // nearlyFits is Fits with the benefit of the doubt for a file whose few
@@ -98,7 +109,7 @@ func (e Evidence) nearlyFits(enc *codec.Encoding) bool {
 // has another BOM, is UTF-8 beyond doubt, or has another structure.
 func (e Evidence) Contradicts(enc *codec.Encoding) bool {
 	switch {
-	case e.nearlyFits(enc):
+	case enc == codec.Binary, e.nearlyFits(enc):
 		return false
 	case e.kind != eightBitText || enc.Unit() > 1:
 		return true
@@ -129,7 +140,7 @@ func (e Evidence) Damaged(enc *codec.Encoding) bool {
 
 // isSingleByte tells the single-byte encodings among those that are not multi-byte candidates.
 func isSingleByte(enc *codec.Encoding) bool {
-	return enc.Unit() == 1 && enc != codec.ISO2022JP && enc != codec.ASCII
+	return enc.Unit() == 1 && enc != codec.ISO2022JP && enc != codec.ASCII && enc != codec.Binary
 }
 
 // holes counts the file's distinct bytes that are no character in a single-byte encoding.

@@ -72,7 +72,14 @@ type examination struct {
 	unicode *codec.Encoding // what a BOM or the width of the code units shows
 	bom     bool
 
-	controls     controls
+	head         headLook
+	wideTextness textness
+	longestLine  []byte // the start of it
+	opening      []byte // the start of the first block with such lines
+	longestSize  int
+	spelling     spelling // of the best reading
+	utf8Words    bool     // some legacy lines have words in them that are plainly UTF-8
+
 	contest      *contest // nil until there is a legacy line
 	studied      int      // blocks with such lines
 	witness      []byte   // some of those lines
@@ -89,6 +96,15 @@ func examine(size int64, read source) (Evidence, error) {
 		return Evidence{}, err
 	}
 	x.lookAtHead(head)
+	// A rotated log opens with a hole, but so do disk images that are too large to read for nothing.
+	if size > headSize && leadingNULs(head) == headSize {
+		tail, err := read(w, size-headSize, headSize)
+		if err != nil {
+			return Evidence{}, err
+		}
+		end := lookAtNarrowHead(tail).strays
+		x.binary = end.size == 0 || end.provesBinary()
+	}
 
 	// One block at a time while statistics have something to learn, else many.
 	for offset, studying := int64(0), true; offset < size && !x.binary; {
@@ -121,7 +137,8 @@ func (x *examination) study(w *workspace, offset int64) error {
 	block := x.trim(data, offset)
 	var s survey
 	x.surveyBlock(&s, w, block, 0)
-	if s.legacy {
+	if s.legacy && !s.binary {
+		x.keepSamples(block, w.lines, s.strays)
 		if x.contest == nil {
 			x.contest = newContest()
 		}
@@ -129,9 +146,16 @@ func (x *examination) study(w *workspace, offset int64) error {
 		s.noteBytes(block, w.lines)
 		x.contest.addLines(block, w.lines)
 		x.contest.addRareBytes(block, w.lines, s.high)
+		if !x.utf8Words && x.contest.mayBeUTF8() {
+			x.utf8Words = holdsUTF8Words(block, w.lines)
+		}
 		survivors := x.contest.survivors()
 		s.tallies.count(block, w.lines, survivors, exactly)
 		s.tallies.spotCheck(block, w.lines, ^survivors)
+		if x.studied == 1 && !x.contest.obvious {
+			sofar := Evidence{prices: x.contest.prices(), possible: x.contest.alive}
+			x.spelling = readers()[sofar.likeliest()].checkSpelling(block, w.lines)
+		}
 		if x.witness == nil && !x.contest.settled() {
 			x.witness = testimony(block, w.lines)
 			x.wholeWitness = x.size <= blockSize && len(x.witness) < mostTestimony
@@ -143,14 +167,14 @@ func (x *examination) study(w *workspace, offset int64) error {
 
 func (x *examination) lookAtHead(head []byte) {
 	if x.unicode, x.bom = wideEncoding(head); x.unicode != nil {
+		x.wideTextness = lookAt(x.unicode, head).textness()
 		return
 	}
 	if bytes.HasPrefix(head, utf8BOM) {
 		x.unicode, x.bom = codec.UTF8, true
 	}
-	if x.binary = bytes.IndexByte(head, 0) >= 0 || hasSignature(head); !x.binary {
-		x.controls = countControls(head)
-	}
+	x.head = lookAtNarrowHead(head)
+	x.binary = x.head.strays.provesBinary() || hasSignature(head)
 }
 
 func (x *examination) surveyBlock(s *survey, w *workspace, block []byte, sole set) {
@@ -184,7 +208,7 @@ func (x *examination) surveyBatch(offset int64) (next int64, study bool, err err
 				return err
 			}
 			s, block := &surveys[i], x.trim(data, at)
-			if x.surveyBlock(s, w, block, sole); s.legacy {
+			if x.surveyBlock(s, w, block, sole); s.legacy && !s.binary {
 				s.tallies.count(block, w.lines, follow, exactly)
 				if follow&^multiByte != 0 {
 					s.noteBytes(block, w.lines)

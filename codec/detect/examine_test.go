@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"testing"
 	"unicode"
+	"unicode/utf8"
 	"unsafe"
 
 	"github.com/utf8fs/utf8fs/codec"
@@ -24,8 +25,7 @@ func TestBinary(t *testing.T) {
 		"png":              "\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR",
 		"pdf":              "%PDF-1.4\r\n%\xe2\xe3\xcf\xd3\r\n1 0 obj\r\n",
 		"postscript":       "%!PS-Adobe-3.0\r\nshowpage\r\n",
-		"a late nul":       strings.Repeat("text\r\n", 200_000) + "\x00",
-		"rtf with a nul":   "{\\rtf1\\ansi Hello there}\r\n\x00",
+		"a late payload":   strings.Repeat("text\r\n", 200_000) + string(noise),
 		"nul separators":   "alpha\x00beta\x00gamma\x00delta\x00",
 		"a bom and zeros":  "\xfe\xff\x00\x00\x00\x01\x00\x02\x00\x00\x10\x00",
 		"a bom and noise":  "\xff\xfe" + string(noise),
@@ -162,7 +162,7 @@ func (z *zeros) ReadAt(p []byte, _ int64) (int, error) {
 
 func TestExamineAt(t *testing.T) {
 	var z zeros
-	if e, err := ExamineAt(&z, 1<<40); err != nil || !e.Binary() || z.read.Load() > headSize {
+	if e, err := ExamineAt(&z, 1<<40); err != nil || !e.Binary() || z.read.Load() > 2*headSize {
 		t.Errorf("a huge binary: %v after %d bytes", err, z.read.Load())
 	}
 	if _, err := ExamineAt(strings.NewReader("short"), 10); !errors.Is(err, io.ErrUnexpectedEOF) {
@@ -171,7 +171,7 @@ func TestExamineAt(t *testing.T) {
 }
 
 func TestTables(t *testing.T) {
-	if size := unsafe.Sizeof(Evidence{}); size > 200 {
+	if size := unsafe.Sizeof(Evidence{}); size > 224 {
 		t.Errorf("Evidence takes %d bytes", size)
 	}
 	for _, r := range readers() {
@@ -201,15 +201,21 @@ func FuzzExamine(f *testing.F) {
 		if e != Examine(data) {
 			t.Fatal("two examinations differ")
 		}
-		v := Decide(e, tree)
-		if (v.Encoding == nil) != e.Binary() {
+		if v := Decide(e, Hints{}); (v.Encoding == nil) != e.Binary() {
 			t.Fatalf("%v for a file with Binary() = %v", v.Encoding, e.Binary())
 		}
-		if e.Binary() {
+		if !utf8.Valid(data) {
+			Classify(data, codec.GBK)
+		}
+		v := Decide(e, tree)
+		if v.Encoding == nil {
 			return
 		}
-		if v.Encoding.Unit() == 1 && bytes.IndexByte(data, 0) >= 0 {
-			t.Errorf("a NUL in %v", v.Encoding)
+		if !e.MayBeText() {
+			t.Fatalf("%v for a file that cannot be text", v.Encoding)
+		}
+		if p, found := SecondEncoding(data, v.Encoding); found && p.Encoding == v.Encoding {
+			t.Errorf("the second encoding is the first, %v", p.Encoding)
 		}
 		if sample := Sample(data, v.Encoding); strings.ContainsFunc(sample, func(r rune) bool { return !unicode.IsGraphic(r) }) {
 			t.Errorf("the sample %q is not printable", sample)

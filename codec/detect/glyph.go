@@ -19,6 +19,8 @@ type glyph struct {
 	price  uint8 // of a symbol, in bits
 }
 
+func (g *glyph) isLetter() bool { return g.letter != language.Gap }
+
 // isAlphabetic reports whether g is a non-ASCII letter of an alphabet.
 func (g *glyph) isAlphabetic() bool { return g.letter >= utf8.RuneSelf && g.shape != ideograph }
 
@@ -165,7 +167,7 @@ func glyphOf(r rune) glyph {
 	switch {
 	case g.letter == language.Gap:
 		return symbolGlyph(r)
-	case g.letter >= language.FirstCJK:
+	case g.letter >= language.FirstCJK: // an Arabic letter's shapes fold to below that
 		g.shape = ideograph
 	case unicode.IsUpper(r):
 		g.shape = upper

@@ -67,7 +67,8 @@ func localOdds(ns []Neighbour, excluded set) (local odds, informed bool) {
 	for i := range ns {
 		n := &ns[i]
 		if enc := n.certain(); enc == nil {
-			if n.Evidence.kind == eightBitText && !n.Evidence.garbled {
+			// Files that are valid UTF-8 must not talk each other out of it.
+			if n.Evidence.kind == eightBitText && !n.Evidence.garbled && !n.Evidence.validUTF8 {
 				doubtful, informed = append(doubtful, n), true
 			}
 		} else if c, ok := idOf(enc); ok {
@@ -94,6 +95,17 @@ func localOdds(ns []Neighbour, excluded set) (local odds, informed bool) {
 	return local, informed
 }
 
+// usualLegacy returns the encoding of most of the neighbours that are not UTF-8, if there are a few.
+func (local *odds) usualLegacy() (id, bool) {
+	const leastWeight = 2
+	legacy := everyCandidate &^ only(idUTF8)
+	usual, total := group{members: legacy}.name(local), 0.0
+	for c := range legacy.all() {
+		total += local[c]
+	}
+	return usual, local[usual] >= max(leastWeight, agreement*total)
+}
+
 // vote spreads weight over the file's candidates in proportion to their odds.
 func (e *Evidence) vote(votes, prior *odds, excluded set, weight float64) {
 	allowed, total := e.allowed(excluded), 0.0
@@ -114,8 +126,12 @@ func Agree(ns []Neighbour, exclude []*codec.Encoding) (*codec.Encoding, bool) {
 	for i := range ns {
 		n, e := &ns[i], &ns[i].Evidence
 		enc := n.certain()
-		if allowed := e.allowed(excluded); enc == nil && e.kind == eightBitText && allowed != 0 {
-			enc = e.verdict(e.rank(&prior, allowed), &prior, Hints{}).Encoding
+		switch allowed := e.allowed(excluded); {
+		case enc != nil || e.kind != eightBitText || allowed == 0:
+		case e.validUTF8:
+			enc = e.validUTF8Among(prior, allowed)
+		default:
+			enc = e.verdictAmong(&prior, allowed, Hints{}).Encoding
 		}
 		if enc != nil {
 			votes[enc] += n.weight(from)

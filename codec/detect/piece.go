@@ -53,6 +53,28 @@ func pieces(text []byte) iter.Seq[piece] {
 	}
 }
 
+// spreadPieces yields pieces from all over the lines. Each pass takes so many from the start of each line.
+func spreadPieces(block []byte, lines []span, passes ...int) iter.Seq[piece] {
+	return func(yield func(piece) bool) {
+		width := bits.Len(uint(len(lines)))
+		for i := range uint(len(passes)) << width {
+			// Counting with the bits reversed visits the middle, the quarters, the eighths.
+			n, left := int(bits.Reverse(i)>>(bits.UintSize-width)), passes[i>>width]
+			if n >= len(lines) {
+				continue
+			}
+			for p := range pieces(lines[n].of(block)) {
+				if !yield(p) {
+					return
+				}
+				if left--; left == 0 {
+					break
+				}
+			}
+		}
+	}
+}
+
 // endsInEscape reports whether text's last letter is no part of a word: the n of
 // \n, or the m that ends a terminal's colour code.
 func endsInEscape(text []byte) bool {
@@ -110,9 +132,11 @@ func (m *memory) admit(p piece) bool {
 }
 
 // highBytes counts the piece's bytes over 7F.
-func (p piece) highBytes() int {
+func (p piece) highBytes() int { return countHigh(p.text[:p.size]) }
+
+func countHigh(text []byte) int {
 	n := 0
-	for _, b := range p.text[:p.size] {
+	for _, b := range text {
 		n += int(b >> 7)
 	}
 	return n
@@ -122,27 +146,34 @@ func (p piece) highBytes() int {
 type reading struct {
 	letters [longestPiece + 2]language.Letter
 	count   int
-	price   int // of all that does not depend on the language: case, symbols, damage
+	symbols int
+	bound   bool // it touches a digit, or is damaged
+	price   int  // of all that does not depend on the language: case, symbols, damage
 }
 
 // The prices that do not depend on the language.
 const (
-	capitalPrice      = 2 * bit
-	innerCapitalPrice = 7 * bit // a capital after a small letter
-	innerSmallPrice   = 8 * bit // a small letter after two capitals
-	repeatPrice       = 1 * bit
-	joinPrice         = 4 * bit
-	narrowEuroPrice   = 12 * bit // GBK has it, but next to no GBK file does
-	touchPrice        = 3 * bit  // of a symbol or digit against a non-ASCII letter, whose model saw a gap
-	asciiTrailRefund  = 6 * bit  // what other readings pay for that byte as ASCII
+	capitalPrice        = 2 * bit
+	innerCapitalPrice   = 7 * bit // a capital after a small letter
+	innerSmallPrice     = 8 * bit // a small letter after two capitals
+	loneApostrophePrice = 5 * bit // at the start of a word, where Windows-1253 has Ά
+	repeatPrice         = 1 * bit
+	joinPrice           = 4 * bit
+	narrowEuroPrice     = 12 * bit // GBK has it, but next to no GBK file does
+	touchPrice          = 3 * bit  // of a symbol or digit against a non-ASCII letter, whose model saw a gap
+	asciiTrailRefund    = 6 * bit  // what other readings pay for that byte as ASCII
 )
 
 // read fills out with p's reading. A symbol whose bytes are in seen costs less,
 // since a file that uses a symbol tends to use it again.
-func (r *reader) read(p piece, seen byteSet, out *reading) {
+func (r *reader) read(p piece, seen byteSet, out *reading) { r.readUpTo(p, seen, unpriced, out) }
+
+// readUpTo is read, but may stop once the price is over limit.
+func (r *reader) readUpTo(p piece, seen byteSet, limit int, out *reading) {
 	var decoded [2]glyph
 	previous := &asciiGlyphs[p.before]
 	out.letters[0], out.count, out.price = previous.letter, 1, 0
+	out.symbols, out.bound = 0, false
 	capitals := 0
 	if previous.shape == upper {
 		capitals = 1
@@ -169,6 +200,9 @@ func (r *reader) read(p piece, seen byteSet, out *reading) {
 		// Most steps are from one small letter or ideograph to the next, and free.
 		if g.r|previous.r >= utf8.RuneSelf && (g.shape != previous.shape || g.shape == upper || g.shape == symbol) {
 			out.price += stepPrice(previous, g, capitals, seen.has(p.text[i]) && seen.has(p.text[i+size-1]))
+			if out.noteStep(previous, g); out.price > limit {
+				return
+			}
 		}
 		i += size
 		if capitals++; g.shape != upper {
@@ -183,6 +217,31 @@ func (r *reader) read(p piece, seen byteSet, out *reading) {
 		out.letters[out.count] = language.Gap
 		out.count++
 	}
+}
+
+// noteStep counts the symbols, and prices an apostrophe that turns out to open a word.
+func (t *reading) noteStep(a, b *glyph) {
+	t.bound = t.bound || a.shape == digit || b.shape == digit || isBad(b.r)
+	switch {
+	case b.shape == symbol:
+		t.symbols++
+	case a.habit == apostrophe && b.isLetter() && t.letters[t.count-2] == language.Gap:
+		t.price += loneApostrophePrice
+	}
+}
+
+// bare reports whether the piece is one letter or only symbols, undamaged and apart from any word or number.
+func (t *reading) bare() bool {
+	letters := 0
+	for _, l := range t.letters[:t.count] {
+		if l == language.Gap {
+			continue
+		}
+		if letters++; l < utf8.RuneSelf || letters+t.symbols > 1 {
+			return false
+		}
+	}
+	return !t.bound
 }
 
 // stepPrice prices b after a, which ends a row of so many capitals.

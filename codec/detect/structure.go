@@ -36,6 +36,8 @@ func (s *byteSet) holds(text []byte) bool {
 
 func (s *byteSet) within(t byteSet) bool { return s[0]&^t[0]|s[1]&^t[1] == 0 }
 
+func (s *byteSet) size() int { return bits.OnesCount64(s[0]) + bits.OnesCount64(s[1]) }
+
 // count returns how many of the set's bytes satisfy test.
 func (s *byteSet) count(test func(byte) bool) int {
 	n := 0

@@ -14,6 +14,8 @@ import (
 // A span is a line of a block, from just before its first non-ASCII byte.
 type span struct{ start, end int32 }
 
+func (s span) len() int { return int(s.end - s.start) }
+
 func (s span) of(block []byte) []byte { return block[s.start:s.end] }
 
 // highLines yields the lines of block that are not ASCII.
@@ -38,21 +40,24 @@ func highLines(block []byte) iter.Seq[span] {
 
 // A survey is what some blocks of a file hold. Surveys of blocks add up.
 type survey struct {
-	binary  bool
-	jis     bool // shifts as ISO-2022-JP does
-	endings codec.Endings
+	binary   bool
+	jis      bool // shifts as ISO-2022-JP does
+	endings  codec.Endings
+	strays   strays
+	endsLine bool // the last byte, padding aside, ends a line
 
 	// Of the lines that are not valid UTF-8:
-	legacy  bool
-	high    byteSet
-	tallies tallies
+	legacy                   bool
+	legacyLines, legacyBytes int64 // those that were looked at one by one
+	high                     byteSet
+	tallies                  tallies
 
 	// Of those that are, by design or by accident:
 	utf8Bytes int64
 	utf8Text  excerpt
 
 	// Of UTF-16 and UTF-32:
-	units, badUnits, nulUnits int64
+	units, badUnits, nulRuns int64
 }
 
 func (s *survey) merge(t *survey) {
@@ -60,6 +65,12 @@ func (s *survey) merge(t *survey) {
 	s.endings.LF += t.endings.LF
 	s.endings.CRLF += t.endings.CRLF
 	s.endings.CR += t.endings.CR
+	s.strays.merge(t.strays)
+	if t.strays.size > 0 {
+		s.endsLine = t.endsLine
+	}
+	s.legacyLines += t.legacyLines
+	s.legacyBytes += t.legacyBytes
 	s.high[0], s.high[1] = s.high[0]|t.high[0], s.high[1]|t.high[1]
 	for c := range s.tallies {
 		s.tallies[c].merge(t.tallies[c])
@@ -68,31 +79,47 @@ func (s *survey) merge(t *survey) {
 	s.utf8Text.add(t.utf8Text.text)
 	s.units += t.units
 	s.badUnits += t.badUnits
-	s.nulUnits += t.nulUnits
+	s.nulRuns += t.nulRuns
 }
 
 // narrow surveys a block of 8-bit text, all but its legacy lines, which it
 // appends to lines. Those that are flawless in sole, the one multi-byte encoding
 // that is left and its extension, it may tally instead.
 func (s *survey) narrow(block []byte, lines []span, sole set) []span {
-	if s.binary = bytes.IndexByte(block, 0) >= 0; s.binary {
-		return lines
-	}
 	s.endings = codec.CountEndings(codec.UTF8, block)
+	s.strays, s.endsLine = strays{size: int64(len(block))}, endsLine(block)
+	hasNUL := bytes.IndexByte(block, 0) >= 0
+	if hasNUL && s.noteStrays(block) {
+		return lines
+	}
 	first := nextHigh(block, 0)
-	if first == len(block) {
+	line, _, _ := bytes.Cut(block[first:], []byte("\n"))
+	switch {
+	case first == len(block):
 		s.jis = isISO2022JP(block)
-		return lines
-	}
-	// The fast check does not stop at the first flaw, and legacy text has one at once.
-	if line, _, _ := bytes.Cut(block[first:], []byte("\n")); simd.Valid(line) && simd.Valid(block[first+len(line):]) {
+	case simd.Valid(line) && simd.Valid(block[first+len(line):]): // it does not stop at a flaw, and legacy text has one at once
 		s.noteUTF8(block[max(first-2, 0):])
-		return lines
+	case sole == 0:
+		s.legacy, lines = true, s.sortLines(block, 0, lines)
+	default:
+		s.legacy, lines = true, s.skimLines(block, lines, sole)
 	}
-	s.legacy = true
-	if sole == 0 {
-		return s.sortLines(block, 0, lines)
+	// Controls matter only where they could keep something from being converted.
+	if !hasNUL && (len(lines) > 0 || !s.legacy && s.endings.EOL() != codec.LF) {
+		s.noteStrays(block)
 	}
+	return lines
+}
+
+// noteStrays reports whether they prove the file binary.
+func (s *survey) noteStrays(block []byte) bool {
+	s.strays = countStrays(block, s.endings)
+	s.binary = s.strays.provesBinary()
+	return s.binary
+}
+
+// skimLines is sortLines, but tallies the stretches that are flawless in sole.
+func (s *survey) skimLines(block []byte, lines []span, sole set) []span {
 	for at := 0; at < len(block); {
 		size, pairs := ordinaryPairs[sole.first()]().Lines(block[at:], true)
 		for c := range sole.all() {
@@ -108,6 +135,15 @@ func (s *survey) narrow(block []byte, lines []span, sole set) []span {
 	return lines
 }
 
+// endsLine reports whether text ends in a line ending, before any padding or DOS's ^Z.
+func endsLine(text []byte) bool {
+	text = withoutSAUCE(text)
+	for len(text) > 0 && (text[len(text)-1] == 0 || text[len(text)-1] == 0x1A) {
+		text = text[:len(text)-1]
+	}
+	return bytes.HasSuffix(text, []byte("\n")) || bytes.HasSuffix(text, []byte("\r"))
+}
+
 // sortLines notes the UTF-8 lines of block[from:], and appends the legacy ones to lines.
 func (s *survey) sortLines(block []byte, from int, lines []span) []span {
 	for line := range highLines(block[from:]) {
@@ -116,6 +152,8 @@ func (s *survey) sortLines(block []byte, from int, lines []span) []span {
 			s.noteUTF8(text)
 		} else {
 			lines = append(lines, line)
+			s.legacyLines++
+			s.legacyBytes += int64(line.len())
 		}
 	}
 	return lines

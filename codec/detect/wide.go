@@ -58,6 +58,7 @@ type looks struct {
 
 func lookAt(enc *codec.Encoding, head []byte) looks {
 	n := looks{ragged: len(head)%enc.Unit() != 0}
+	head = withoutPadding(enc, head)
 	for previous := rune(0); len(head) >= enc.Unit() && n.bad <= 8+n.all/8; n.all++ {
 		r := unitAt(enc, head)
 		head = head[enc.Unit():]
@@ -86,6 +87,16 @@ func lookAt(enc *codec.Encoding, head []byte) looks {
 	return n
 }
 
+// withoutPadding cuts off the NULs that follow a line ending at the end of head.
+func withoutPadding(enc *codec.Encoding, head []byte) []byte {
+	unit := enc.Unit()
+	end := (len(bytes.TrimRight(head, "\x00")) + unit - 1) / unit * unit
+	if end > 0 && end < len(head) && unitAt(enc, head[end-unit:]) == '\n' {
+		return head[:end]
+	}
+	return head
+}
+
 func isBadUnit(r rune) bool {
 	return !utf8.ValidRune(r) || isControl(r) || r == 0xFFFE || r == 0xFFFF
 }
@@ -105,6 +116,14 @@ func isEveryday(previous, r rune) bool {
 
 func (n looks) plausibleAfterBOM() bool {
 	return n.bad <= min(n.ascii+n.everyday, 1)+n.ascii/64 && n.strange <= 2+n.ascii+n.all/16
+}
+
+// textness judges a head that is plausible. One random file in 32,768 starts with a BOM.
+func (n looks) textness() textness {
+	if n.breaks > 0 || 2*(n.ascii+n.everyday) >= n.all {
+		return clearlyText
+	}
+	return maybeText
 }
 
 func (n looks) plausible() bool {
@@ -131,10 +150,10 @@ func (s *survey) wide(enc *codec.Encoding, block []byte) {
 			s.badUnits++
 		} else {
 			i += size - unit
-			if r == 0 {
-				s.nulUnits++
+			if r == 0 && i > 0 && unitAt(enc, block[i-unit:]) != 0 {
+				s.nulRuns++
 			}
 		}
 	}
-	s.binary = s.badUnits+s.nulUnits > 8+s.units/32
+	s.binary = s.badUnits+s.nulRuns > 8+s.units/32
 }

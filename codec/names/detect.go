@@ -20,7 +20,7 @@ func Detect(stored []string, h detect.Hints) *codec.Encoding {
 	if forNames(h.Flag) && fits(text, h.Flag) {
 		return h.Flag
 	}
-	h.Guess = true
+	h.Guess, h.Expect = true, detect.KnownText
 	if enc := detect.Decide(detect.Examine(text), h).Encoding; forNames(enc) {
 		return enc
 	}

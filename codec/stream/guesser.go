@@ -61,7 +61,7 @@ func (g *guesser) choose(e detect.Evidence) *codec.Encoding {
 	if p := g.Prefer; p != nil && !p.IsUnicode() && !e.ValidUTF8() && (g.current == nil || g.current == p) && e.Plausible(p) {
 		return p
 	}
-	v := detect.Decide(e, detect.Hints{Exclude: g.Exclude, Guess: true, Neighbours: g.neighbours})
+	v := detect.Decide(e, detect.Hints{Exclude: g.Exclude, Guess: true, Expect: detect.KnownText, Neighbours: g.neighbours})
 	if v.Encoding == nil {
 		return codec.ASCII
 	}

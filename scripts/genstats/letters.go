@@ -161,10 +161,20 @@ var idioms = map[string]string{
 	"ko":    "굴림 굴림체 돋움 바탕 맑은 고딕",
 }
 
+// everyday words have sequences of letters that are common in speech, and that software has no use for.
+var everyday = map[string]string{
+	"es": "niño niña mañana señor señora sueño año baño cariño país sí tú él qué",
+	"fr": "cœur sœur œuvre œil bœuf vœu Noël maïs août ça là où",
+	"pt": "você vê lê bebê irmã irmão mãe manhã amanhã maçã lã fã alemã avô avó pôs pé baú",
+}
+
 func withIdioms(name string, lines []string) []string {
 	const oneIn = 400
-	if idioms[name] == "" {
-		return lines
+	copies := len(lines) / oneIn
+	for _, line := range []string{idioms[name], everyday[name]} {
+		if line != "" {
+			lines = append(lines, slices.Repeat([]string{line}, copies)...)
+		}
 	}
-	return append(lines, slices.Repeat([]string{idioms[name]}, len(lines)/oneIn)...)
+	return lines
 }

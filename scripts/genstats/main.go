@@ -7,6 +7,8 @@
 //   - the LibreOffice translators (libreoffice-l10n-*, MPL-2.0)
 //   - the JM Project (manpages-ja, each page under its original's free licence)
 //   - the Chinese Man Pages Project (manpages-zh, GFDL-1.2 or later)
+//   - the Nara Institute of Science and Technology, for the readings of Japanese words
+//     (mecab-ipadic, under the NAIST and ICOT licence)
 //   - the iso-codes translators, for Maltese and Albanian (iso-codes, LGPL-2.1 or later)
 package main
 
@@ -17,6 +19,7 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/utf8fs/utf8fs/codec/detect/language"
 )
@@ -43,7 +46,15 @@ func generate(out, cache string) error {
 			lines = withNarrowKatakana(lines)
 		}
 		counted[name] = count(withIdioms(name, lines))
+		if slices.Contains(rightToLeft, name) {
+			counted[name+visual] = count(reversed(lines))
+		}
 	}
+	kana, err := readKana(cache)
+	if err != nil {
+		return fmt.Errorf("%s: %w", narrowKana, err)
+	}
+	counted[narrowKana] = count(kana)
 	for _, p := range pools {
 		counted[p.name] = pool(counted, p.members)
 	}

@@ -35,7 +35,25 @@ func modelNames() []string {
 	for _, p := range pools {
 		names = append(names, p.name)
 	}
-	return names
+	for _, name := range rightToLeft {
+		names = append(names, name+visual)
+	}
+	return append(names, narrowKana)
+}
+
+// Under DOS these languages were often stored in visual order, with each line backwards.
+var rightToLeft = []string{"ar", "he"}
+
+const visual = "-visual"
+
+func reversed(lines []string) []string {
+	out := make([]string, len(lines))
+	for i, line := range lines {
+		runes := []rune(line)
+		slices.Reverse(runes)
+		out[i] = string(runes)
+	}
+	return out
 }
 
 // A source is the files of one Debian package that match a pattern.
@@ -46,6 +64,8 @@ func sourcesOf(name string) []source {
 	switch name {
 	case "mt", "sq":
 		return []source{{"iso-codes", "usr/share/locale/" + name + "/LC_MESSAGES/*.mo"}}
+	case "pt":
+		return []source{office, {office.pkg + "-br", office.pattern}}
 	case "ja":
 		return []source{office, {"manpages-ja", "usr/share/man/ja/man*/*.gz"}}
 	case "zh-cn":
@@ -109,8 +129,11 @@ func (s source) read(cache string) ([]string, error) {
 	var texts []string
 	for _, path := range paths {
 		read := readCatalog
-		if filepath.Ext(path) == ".gz" {
+		switch filepath.Ext(path) {
+		case ".gz":
 			read = readPage
+		case ".csv":
+			read = readDictionary
 		}
 		text, err := read(path)
 		// Some pages are links into other packages.

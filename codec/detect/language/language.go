@@ -58,10 +58,28 @@ func Fold(r rune) Letter {
 	switch {
 	case r > 0xFFFF:
 		return Gap
+	case r >= firstArabicShape && r <= lastArabicShape:
+		return arabicLetter(r)
 	case unicode.IsLetter(r), unicode.IsMark(r), r >= 0x3001 && r <= 0x30FF, r >= 0xFF01 && r <= 0xFF9F:
 		return Letter(unicode.ToLower(r))
 	}
 	return Gap
+}
+
+// Code page 864 holds the shapes that Arabic letters take in a word, not the letters.
+const firstArabicShape, lastArabicShape = 0xFE80, 0xFEFC
+
+// arabicLetter returns the letter of which r is a shape. Unicode lists the shapes letter by letter, in order.
+func arabicLetter(r rune) Letter {
+	const shapes = "122224242444442222444444440000004444444224" // of each letter from hamza on
+	const hamza, lam = 0x621, 0x644
+	r -= firstArabicShape
+	for i, n := range shapes {
+		if r -= n - '0'; r < 0 {
+			return Letter(hamza + i)
+		}
+	}
+	return lam // with alef
 }
 
 // ASCIIClass returns the class of Gap or of a letter from a to z.

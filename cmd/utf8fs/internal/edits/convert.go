@@ -17,8 +17,11 @@ import (
 
 const byteOrderMark = "\uFEFF"
 
-// Damaged is the reason for refusing to convert bytes that do not decode.
-const Damaged records.Reason = "damaged"
+// The reasons for refusing to convert bytes that do not decode, and lines that would decode wrongly.
+const (
+	Damaged      records.Reason = "damaged"
+	TwoEncodings records.Reason = "two-encodings"
+)
 
 // BOMChoice is what a conversion does to the BOM.
 type BOMChoice uint8
@@ -171,6 +174,9 @@ func reencode(in *batch.Input, body []byte, from, to codec.Form) ([]byte, error)
 		data, err := codec.Form{Encoding: to.Encoding, EOL: reader.EOL}.Edit(body).Splice(text)
 		return data, lacks(in, err, to)
 	}
+	if other, found := in.Record.SecondEncoding(body); found {
+		return nil, twoEncodings(in, other)
+	}
 	if at := workspace.FirstEscape(text); at >= 0 {
 		return nil, damaged(in, text, at)
 	}
@@ -192,6 +198,14 @@ func lacks(in *batch.Input, err error, to codec.Form) error {
 	if twin, ok := normalize.LookAlike(bad.Char, to.Encoding.Has); ok && twin != "" {
 		r.Hint = fmt.Sprintf("write %q instead, or convert to utf-8", twin)
 	}
+	return r
+}
+
+func twoEncodings(in *batch.Input, other detect.Passage) error {
+	enc, file := in.Record.Form.Encoding, records.ShellWord(in.Arg())
+	r := records.Refuse(nil, TwoEncodings, fmt.Sprintf("the file is %s, but this line looks like %s", enc, other.Encoding),
+		fmt.Sprintf("to read each line in its own encoding, run: utf8fs decode %s; or if all of it is %s: utf8fs pin %[1]s %[2]s", file, enc))
+	r.Encoding, r.Line, r.Column = enc.Name(), other.Line, 1
 	return r
 }
 

@@ -38,16 +38,34 @@ var concerns = []concern{
 	},
 	{
 		"Damaged: some bytes do not decode; they show as escapes and are saved unchanged",
-		func(r *Row) bool { return r.Damaged },
+		func(r *Row) bool { return r.Damaged && r.Second == "" },
 		func(_ *Row, file string) string {
 			return "mend the line in a mount, or if the encoding is wrong: utf8fs pin " + file + " ENCODING"
 		},
 	},
 	{
 		"Mixed: some lines are UTF-8; both kinds are shown and kept",
-		func(r *Row) bool { return r.Mixed },
+		func(r *Row) bool { return r.Mixed && r.Second == "" },
 		func(r *Row, file string) string {
 			return "to store all lines alike: utf8fs convert --to " + r.Encoding + " " + file
+		},
+	},
+	{
+		"Two encodings: some lines are in another, and show wrongly; saves keep their bytes",
+		func(r *Row) bool { return r.Second != "" },
+		func(r *Row, file string) string {
+			return "to read those lines: utf8fs decode " + file + "; if they show rightly: utf8fs pin " + file + " " + r.Encoding
+		},
+	},
+	{
+		"May be text: nothing shows it, so they pass unchanged",
+		func(r *Row) bool { return r.Decided == detect.Doubtful },
+		func(r *Row, file string) string {
+			choice := "ENCODING"
+			if len(r.Candidates) > 0 {
+				choice = r.Candidates[0]
+			}
+			return "if it is text: utf8fs pin " + file + " " + choice + "; if not: utf8fs pin " + file + " binary"
 		},
 	},
 	{
@@ -109,7 +127,10 @@ func (row *Row) evidence() string {
 	if row.Decided == detect.Undecided {
 		return strings.Join(row.Candidates, " or ")
 	}
-	if row.Encoding == binary || row.Decided == detect.ByUTF8 {
+	if row.Decided == detect.Doubtful {
+		return "in doubt"
+	}
+	if row.Encoding == binary && row.Decided == detect.ByStatistics || row.Decided == detect.ByUTF8 {
 		return "by content"
 	}
 	return "by " + strings.NewReplacer("saved", "last save", "flag", "--encoding").Replace(string(row.Decided))

@@ -3,6 +3,7 @@ package survey
 
 import (
 	"bytes"
+	"cmp"
 	"path"
 	"sync"
 
@@ -25,7 +26,9 @@ type Row struct {
 	Samples []records.Candidate `json:"samples,omitempty"`
 	Damaged bool                `json:"damaged,omitempty"`
 	Mixed   bool                `json:"mixed,omitempty"`
-	// Line is that of the first damaged byte, or the first UTF-8 line of a mixed file.
+	// Second is the legacy encoding of some lines that are not in the file's. Such a file is Mixed too.
+	Second string `json:"second,omitempty"`
+	// Line is that of the first damaged byte, or the first line in another encoding.
 	Line int `json:"line,omitempty"`
 	// Unlike is the encoding on which the neighbours agree, if it is another.
 	Unlike string `json:"unlike,omitempty"`
@@ -85,7 +88,7 @@ func (s *surveyor) examine(f *workspace.File) (*Row, error) {
 		row.Path = f.View()
 	}
 	if r.Binary() {
-		return row, nil
+		return row, row.inspectBinary(r)
 	}
 	enc, evidence := r.Form.Encoding, r.Evidence()
 	row.Encoding, row.Decided, row.Mixed = enc.Name(), r.Basis, r.Form.Mixed
@@ -102,7 +105,7 @@ func (s *surveyor) examine(f *workspace.File) (*Row, error) {
 			usual = around
 		}
 	}
-	if !r.Undecided() && !row.Mixed && !evidence.Damaged(enc) && usual == nil {
+	if enc.IsUnicode() && !evidence.Damaged(enc) {
 		return row, nil
 	}
 	head, err := f.Tree().Head(f.Path)
@@ -113,20 +116,46 @@ func (s *surveyor) examine(f *workspace.File) (*Row, error) {
 	return row, nil
 }
 
+// inspectBinary notes what made a file binary, and how it would read if it is in doubt.
+func (row *Row) inspectBinary(r *records.Record) error {
+	row.Decided = cmp.Or(r.Basis, row.Decided)
+	if r.Basis != detect.Doubtful {
+		return nil
+	}
+	head, err := row.file.Tree().Head(row.file.Path)
+	row.addCandidates(r, head)
+	return err
+}
+
+func (row *Row) addCandidates(r *records.Record, head []byte) {
+	row.Samples = r.Candidates(head)
+	for _, c := range row.Samples {
+		row.Candidates = append(row.Candidates, c.Encoding)
+	}
+}
+
 // inspect finds the samples of a file that may need attention. usual is the
 // other encoding of its neighbours, or nil.
 func (row *Row) inspect(r *records.Record, head []byte, usual *codec.Encoding) {
 	if r.Undecided() {
-		row.Samples = r.Candidates(head)
-		for _, c := range row.Samples {
-			row.Candidates = append(row.Candidates, c.Encoding)
-		}
+		row.addCandidates(r, head)
 		if len(row.Candidates) > 0 {
 			row.Encoding = row.Candidates[0]
 		}
 		return
 	}
 	enc := r.Form.Encoding
+	if other, found := r.SecondEncoding(head); found {
+		row.Mixed, row.Second, row.Line = true, other.Encoding.Name(), other.Line
+		for _, e := range []*codec.Encoding{enc, other.Encoding} {
+			row.Samples = append(row.Samples, records.Candidate{Encoding: e.Name(), Sample: detect.Sample(other.Text, e)})
+		}
+		row.Damaged = r.Evidence().Damaged(enc)
+		return
+	}
+	if !row.Mixed && !r.Evidence().Damaged(enc) && usual == nil {
+		return
+	}
 	view, sample := r.Form.Decode(head), detect.Sample(head, enc)
 	// A relative, such as GB18030 among GBK files, is no stranger.
 	if usual != nil && detect.Sample(head, usual) != sample {

@@ -1,0 +1,106 @@
+package detect
+
+import (
+	"slices"
+	"unicode/utf8"
+
+	"github.com/utf8fs/utf8fs/codec/detect/language"
+)
+
+// Scoring finds the best reading, even of a file whose encoding is not among the
+// candidates. Such a reading gives itself away by a steady share of odd words.
+
+// oddAbove returns the price over which a word with so many bytes over 7F is odd.
+func oddAbove(highBytes int) int { return (6*highBytes + 4) * bit }
+
+// ordinaryUpTo returns the price up to which such a word is just what its language has.
+func ordinaryUpTo(highBytes int) int { return 4 * highBytes * bit }
+
+// A word is the reading of a piece that has letters in it.
+type word struct {
+	reading
+	limit int
+}
+
+// A spelling says how the words of a reading look.
+type spelling uint8
+
+const (
+	fewWords spelling = iota
+	wellSpelt
+	misspelt // too many are odd, in each language of the encoding
+)
+
+func (r *reader) checkSpelling(block []byte, lines []span) spelling {
+	const mostWords, mostPieces, perLine, enoughGood = 64, 256, 16, 6
+	const repeats = 8 // for each word, after which the text has no more to tell
+	var (
+		words          [mostWords]word
+		seen           memory
+		n, good, bytes int
+	)
+	offered := 0
+	for p := range spreadPieces(block, lines, perLine) {
+		if offered++; n == mostWords || offered > min(mostPieces, repeats*(n+1)) {
+			break
+		}
+		if !seen.admit(p) {
+			continue
+		}
+		w := &words[n]
+		if r.read(p, byteSet{}, &w.reading); !w.hasLetters() {
+			continue
+		}
+		w.limit = oddAbove(p.highBytes())
+		if good == n && w.priceIn(r.tongues[0].model) <= w.limit {
+			if good++; good == enoughGood {
+				return wellSpelt
+			}
+		}
+		n, bytes = n+1, bytes+p.highBytes()
+	}
+	return r.judgeSpelling(words[:n], bytes)
+}
+
+// judgeSpelling is given distinct words, and the number of their bytes over 7F.
+func (r *reader) judgeSpelling(words []word, bytes int) spelling {
+	const enoughWords = 16
+	n := len(words)
+	// Names and terms of art make many words odd in Chinese and Japanese, and few in an alphabet.
+	mostOdd, mostPrice := n*2/5+1, unpriced
+	switch {
+	case r.bytes == nil:
+		mostOdd = n*2/3 + 2
+	case bytes >= 3*n: // whole words
+		mostOdd = n/5 + 2
+	default: // accents among ASCII letters, which cost next to nothing where they belong
+		mostPrice = (15*bytes/2 + 16) * bit
+	}
+	reads := slices.ContainsFunc(r.tongues, func(t tongue) bool {
+		odd, price := 0, 0
+		for i := range words {
+			w := &words[i]
+			p := w.priceIn(t.model)
+			if price += min(p, 2*w.limit); p > w.limit {
+				odd++
+			}
+		}
+		return odd <= mostOdd && price <= mostPrice
+	})
+	switch {
+	case !reads:
+		return misspelt
+	case n < enoughWords:
+		return fewWords
+	}
+	return wellSpelt
+}
+
+func (t *reading) priceIn(m *language.Model) int { return t.price + m.Price(t.letters[:t.count]) }
+
+// hasLetters reports whether the piece holds a letter, or stands between two.
+func (t *reading) hasLetters() bool {
+	letters := t.letters[:t.count]
+	return letters[0] != language.Gap && letters[t.count-1] != language.Gap ||
+		slices.ContainsFunc(letters, func(l language.Letter) bool { return l >= utf8.RuneSelf })
+}

@@ -1,0 +1,262 @@
+package detect
+
+import (
+	"bytes"
+	"unicode/utf8"
+
+	"github.com/utf8fs/utf8fs/codec"
+)
+
+// A textness says how well a file's own bytes show that it is text.
+type textness uint8
+
+const (
+	clearlyText textness = iota
+	// likelyText is odd in some way, but is converted unless the project calls it binary.
+	likelyText
+	// maybeText is converted only if its name, its declaration or its neighbours say that it is text.
+	maybeText
+	notText
+)
+
+const (
+	// A shortFile is judged by all its bytes, and has no room for an unexplained one.
+	shortFile = 256
+	// usualLine bounds the average length of lines that show by themselves that they are lines.
+	usualLine = 256
+
+	// Text must be this much cheaper than data. Random bytes come so far less than
+	// once in two to the power of so many bits.
+	convincing = 18 * bit
+	// Text that is dearer than data by more than this has no words in it.
+	wordless = 8 * bit
+)
+
+// A headLook is what a file's first bytes say of its textness.
+type headLook struct {
+	strays strays
+	// header says that it opens with a NUL or a control, as a length or a version number would.
+	header bool
+}
+
+func lookAtNarrowHead(head []byte) headLook {
+	const headerSize = 8
+	look := headLook{strays: countStrays(head, codec.CountEndings(codec.UTF8, head))}
+	if leadingNULs(head) < headerSize {
+		look.header = bytes.ContainsFunc(head[:min(len(head), headerSize)], isControl)
+	}
+	return look
+}
+
+// lines counts the lines that end. A lone CR among LFs ends none.
+func (s *survey) lines() int64 {
+	if s.endings.EOL() == codec.CR {
+		return s.endings.CR
+	}
+	return s.endings.LF + s.endings.CRLF
+}
+
+// textness judges a finished examination of 8-bit text, which has given e so far.
+func (x *examination) textness(e *Evidence) textness {
+	if x.legacy {
+		return max(x.textnessByNULs(), x.legacyTextnessByControls(e), x.textnessByWords(e))
+	}
+	return max(x.textnessByNULs(), x.utf8TextnessByControls())
+}
+
+// textnessByNULs lets a plainly textual file have a few.
+func (x *examination) textnessByNULs() textness {
+	const leastPerRun, linesPerRun, runsInHead = 8, 16, 3
+	s, lines := x.strays, x.lines()
+	switch {
+	case s.nuls == 0:
+		return clearlyText
+	case s.size < leastPerRun*(s.nulRuns+1), s.nulRuns > 2*lines, s.controls > s.size/256, s.burst, s.provesBinary():
+		return notText
+	case lines == 0, x.head.header, s.nulRuns > 1+lines/linesPerRun, x.head.strays.nulRuns > runsInHead:
+		return maybeText
+	}
+	return likelyText
+}
+
+// utf8TextnessByControls is for ASCII and valid UTF-8, of which only a BOM and CRs would be converted.
+func (x *examination) utf8TextnessByControls() textness {
+	s, eol := x.strays, x.endings.EOL()
+	switch {
+	case eol == codec.LF || x.bom:
+		return clearlyText
+	case s.controls > s.size/128, s.burst, x.head.header:
+		return maybeText
+	case eol == codec.CR && s.size <= shortFile && !x.endsLine && x.endings.CR == 1:
+		return maybeText // 13 is also a length or a count
+	case s.controls > 0:
+		return likelyText
+	}
+	return clearlyText
+}
+
+func (x *examination) legacyTextnessByControls(e *Evidence) textness {
+	s, head := x.strays, x.head.strays
+	switch {
+	case s.controls == 0:
+		return clearlyText
+	case e.rawBytesInUTF8 && s.nuls == 0 && !x.head.header:
+		return maybeText
+	case s.controls > 1+s.size/24, head.controls > 1+head.size/24, s.burst && e.garbled:
+		return notText
+	case s.burst, x.head.header, s.size <= shortFile, e.garbled && s.controls > s.size/512:
+		return maybeText
+	}
+	return likelyText
+}
+
+// textnessByWords asks whether the lines that are not UTF-8 read as text.
+func (x *examination) textnessByWords(e *Evidence) textness {
+	short := x.strays.size <= shortFile
+	hasLines := (x.lines() > 1 || x.endsLine) && x.legacyBytes <= usualLine*x.legacyLines
+	switch {
+	case x.bom, hasLines && !short && !x.contest.worseThanRandom() && !e.garbled:
+		return clearlyText
+	case e.rawBytesInUTF8 && x.opensAsUTF8Text():
+		return likelyText
+	}
+	g := readers()[e.likeliest()].gainOverData(x.longestLine)
+	if hasLines {
+		return x.textnessOfLines(g, e.garbled)
+	}
+	return x.textnessOfRun(g, e.garbled)
+}
+
+// opensAsUTF8Text reports whether the ASCII around the first raw bytes reads as text.
+func (x *examination) opensAsUTF8Text() bool {
+	g := readers()[idUTF8].gainOverData(x.opening)
+	return x.lines() > 0 && g.ascii >= convincing+g.size*bit/2
+}
+
+// textnessOfLines judges a file that has lines of a usual length.
+func (x *examination) textnessOfLines(g gain, garbled bool) textness {
+	const manyLines, manyBytes = 8, 32
+	needed := convincing + g.size*bit/4
+	g.smooth = 0 // samples that reach down to LF would have other controls among them
+	switch {
+	case g.total() >= needed && g.words > -wordless && !garbled:
+		return clearlyText
+	case g.ascii >= needed && x.lines() > 1:
+		return likelyText // in an encoding that is unknown, or with a table of characters
+	case x.strays.controls == 0 && x.lines() >= manyLines && x.high.size() > manyBytes:
+		return likelyText // data with so many different bytes has controls too
+	case g.total() > -wordless, x.endsLine && x.strays.controls == 0:
+		return maybeText
+	}
+	return notText
+}
+
+// textnessOfRun judges a file with very long lines, or with none. Only its words can speak for it.
+func (x *examination) textnessOfRun(g gain, garbled bool) textness {
+	const erasedFlash = 16 // bytes of FF
+	needed := convincing + len(x.longestLine)*bit*3/4
+	// Formats such as MessagePack and CBOR put a byte over 7F before each ASCII string, from the start.
+	sentence := g.spaces && g.words > -wordless && (x.opening[0] < utf8.RuneSelf || x.lines() > 0)
+	switch {
+	case bytes.HasSuffix(x.longestLine, bytes.Repeat([]byte{0xFF}, erasedFlash)):
+		return notText
+	case g.total() >= needed && !garbled && (g.words >= convincing || sentence):
+		return clearlyText
+	case g.total() > -wordless, x.strays.controls == 0 && (x.lines() > 1 || x.endsLine && g.smooth == 0):
+		return maybeText
+	}
+	return notText
+}
+
+// likeliest returns the best reading, with nothing known of the file's surroundings.
+func (e *Evidence) likeliest() id {
+	best := e.possible.first()
+	for c := range e.possible.all() {
+		if worldOdds[c]*likelihood(e.prices[c]) > worldOdds[best]*likelihood(e.prices[best]) {
+			best = c
+		}
+	}
+	return best
+}
+
+// keepSamples keeps what textnessByWords reads: all of a short file, or else
+// the start of the longest line that is not UTF-8, where any binary data will be.
+func (x *examination) keepSamples(block []byte, lines []span, s strays) {
+	text := bytes.Trim(withoutSAUCE(block), "\x00")
+	if x.opening == nil {
+		x.opening = bytes.Clone(text[:min(len(text), shortFile)])
+	}
+	if x.size > blockSize || s.size > shortFile {
+		var longest span
+		for _, line := range lines {
+			if line.len() > longest.len() {
+				longest = line
+			}
+		}
+		if longest.len() <= x.longestSize {
+			return
+		}
+		x.longestSize = longest.len()
+		// Around a short line there is room for its context.
+		start := max(0, min(int(longest.start), int(longest.end)-shortFile))
+		if start < int(longest.start) && start > 0 {
+			start += bytes.IndexByte(block[start:longest.start+1], '\n') + 1
+		}
+		text = block[start:]
+	}
+	x.longestLine = append(x.longestLine[:0], text[:min(len(text), shortFile)]...)
+}
+
+// An Expectation is what is known from outside about whether a file is text.
+type Expectation uint8
+
+const (
+	// ExpectNothing leaves it to the bytes and the neighbours.
+	ExpectNothing Expectation = iota
+	// ExpectText is for a file whose name says so. Its bytes must still agree.
+	ExpectText
+	// ExpectBinary settles any file that is not clearly text.
+	ExpectBinary
+	// KnownText is for what cannot be anything else, such as file names.
+	KnownText
+)
+
+// IsText reports whether the bytes, with what is expected of them, show that the file is text.
+func (e Evidence) IsText(expect Expectation) bool {
+	switch expect {
+	case ExpectBinary:
+		return e.textness == clearlyText
+	case ExpectText:
+		return e.textness <= maybeText
+	case KnownText:
+		return e.kind != binaryData
+	default:
+		return e.textness <= likelyText
+	}
+}
+
+// isTextByHints reports whether a declaration, a rule or the neighbours settle a doubt.
+func (e *Evidence) isTextByHints(h Hints) bool {
+	if e.textness != maybeText || h.Expect == ExpectBinary {
+		return false
+	}
+	ruled := e.tidy && len(h.Rules) > 0 && e.Plausible(h.Rules[0])
+	return h.Declared != nil || ruled || e.resemblesNeighbours(h)
+}
+
+// resemblesNeighbours reports whether the files around it are text, in an encoding that reads
+// it well. Only files of its own type count, unless it ends as text does.
+func (e *Evidence) resemblesNeighbours(h Hints) bool {
+	const enough = 2
+	if h.Neighbours == nil || !e.tidy || e.kind != eightBitText {
+		return false
+	}
+	var alike []Neighbour
+	for _, n := range h.Neighbours() {
+		if n.SameExtension || e.endsLine && n.Distance == 0 {
+			alike = append(alike, n)
+		}
+	}
+	enc, agreed := Agree(alike, h.Exclude)
+	return len(alike) >= enough && agreed && !e.Damaged(enc) && e.Plausible(enc)
+}
