@@ -24,8 +24,6 @@ import (
 // ErrNotSource reports a path that cannot be a source.
 var ErrNotSource = errors.New("neither a folder nor an archive")
 
-var errArchiveChanged = errors.New("the archive changed while it was open")
-
 // HasArchiveName reports whether a listing takes a file for an archive, by its extension alone.
 func HasArchiveName(name string) bool { return kinds.All.ByName(name) != nil }
 
@@ -143,7 +141,7 @@ func sameAgain(reopen func() (File, error), want records.Version) (File, error) 
 		return nil, err
 	}
 	if now, err := file.Stat(); err != nil || !now.SameData(want) {
-		return nil, errors.Join(errArchiveChanged, file.Close())
+		return nil, errors.Join(archive.ErrChanged, file.Close())
 	}
 	return file, nil
 }

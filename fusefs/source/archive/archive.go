@@ -22,6 +22,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"strings"
 	"time"
 
 	"github.com/utf8fs/utf8fs/codec/detect"
@@ -55,6 +56,17 @@ var (
 	ErrPassword   = errors.New("wrong password")
 	ErrMethod     = errors.New("unsupported compression method")
 	ErrChecksum   = errors.New("damaged entry")
+)
+
+// Particular cases of those.
+var (
+	ErrIndexSize = fmt.Errorf("%w: its index is over %d MiB", ErrLimit, MaxIndexSize>>20)
+	ErrWindow    = fmt.Errorf("%w: unpacking takes a window of over %d MiB", ErrLimit, MaxWindow>>20)
+	ErrWrongSum  = fmt.Errorf("%w: its checksum is wrong", ErrChecksum)
+	ErrCut       = fmt.Errorf("%w: the archive is cut short here, and any later entries are missing", ErrChecksum)
+	ErrNoTarget  = fmt.Errorf("%w: it is a hard link to a file that the archive lacks", ErrChecksum)
+	ErrChanged   = fmt.Errorf("%w: the archive changed while it was open", ErrChecksum)
+	errWrongSize = fmt.Errorf("%w: its size is not the stated one", ErrChecksum)
 )
 
 // Options configure [Open].
@@ -137,7 +149,7 @@ func (a *FS) load() (_ *index, weight int64, err error) {
 	}
 	first, digest := a.digest == 0, in.digest|1
 	if !first && digest != a.digest {
-		return nil, 0, errChanged
+		return nil, 0, ErrChanged
 	}
 	if err := x.build(in, first); err != nil {
 		return nil, 0, err
@@ -210,6 +222,8 @@ func explain(err, as error) error {
 	switch {
 	case IsReadError(err):
 		return err
+	case errors.Is(err, ErrChecksum): // of the one stream that is the whole archive
+		return fmt.Errorf("%w%s", as, strings.TrimPrefix(err.Error(), ErrChecksum.Error()))
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return fmt.Errorf("%w: it is cut short", as)
 	default:

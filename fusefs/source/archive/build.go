@@ -200,6 +200,9 @@ func (b *builder) link(n *node, e *Entry) {
 		stored = string(content)
 	}
 	target := b.namer.decode(stored, e.Unicode)
+	if e.Target != "" {
+		target = b.namer.slashed(target)
+	}
 	if target == "" || len(target) > maxTarget || strings.Contains(target, "\x00") {
 		b.report(n, "shown as a file: it is marked as a link but holds no usable target")
 		return

@@ -15,6 +15,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/utf8fs/utf8fs/fusefs/source/archive"
+	"github.com/utf8fs/utf8fs/fusefs/source/archive/archivetest"
 )
 
 var bzip2Entry = stored("bzip2", "bzip2").with(func(e *entry) {
@@ -23,14 +24,7 @@ var bzip2Entry = stored("bzip2", "bzip2").with(func(e *entry) {
 	e.CompressedSize64 = uint64(len(e.packed))
 })
 
-// text compresses, and no two of its lines are alike.
-func text(size int) []byte {
-	data := make([]byte, 0, size+100)
-	for len(data) < size {
-		data = fmt.Appendf(data, "%d is where this line of the test data starts, and here is where it ends\n", len(data))
-	}
-	return data[:size]
-}
+var text = archivetest.Text
 
 func readerAt(a *archive.FS, name string) io.ReaderAt { return must(a.Open(name)).(io.ReaderAt) }
 

@@ -55,7 +55,7 @@ func (s *Stream) unpackTo(block int64, finishing bool) (data []byte, err error) 
 
 // fail ends the stream where a first pass has failed for good. It returns any other error.
 func (s *Stream) fail(err error) error {
-	if IsReadError(err) || errors.Is(err, errChanged) || errors.Is(err, fs.ErrClosed) ||
+	if IsReadError(err) || errors.Is(err, ErrChanged) || errors.Is(err, fs.ErrClosed) ||
 		!s.end.CompareAndSwap(nil, &ending{s.blocks.Load() * blockSize, err}) {
 		return err
 	}
@@ -128,7 +128,7 @@ func (s *Stream) next(buf []byte) ([]byte, error) {
 
 	if block < s.blocks.Load() {
 		if sum != s.sums[block] || c.offset < min(size, (block+1)*blockSize) {
-			return nil, errChanged
+			return nil, ErrChanged
 		}
 		if c.offset == size {
 			s.closeCursor()

@@ -102,9 +102,6 @@ func (in *Input) Add(e *Entry) error {
 	return in.index.in.account.charge(in.cost)
 }
 
-// ErrIndexSize refuses an archive that is past [MaxIndexSize].
-var ErrIndexSize = fmt.Errorf("%w: its index is over %d MiB", ErrLimit, MaxIndexSize>>20)
-
 // Attach makes a stream readable while the archive is being listed.
 func (in *Input) Attach(s *Stream) { in.index.adopt(s) }
 
@@ -115,7 +112,7 @@ func (in *Input) LegacyPasswords() (forms [][]byte) {
 	encodings := append([]*codec.Encoding{in.namer.encoding, codec.UTF8}, codec.All()...)
 	for _, password := range in.Passwords {
 		first := len(forms)
-		if !utf8.ValidString(password) {
+		if len(password) == utf8.RuneCountInString(password) || !utf8.ValidString(password) { // ASCII, or already bytes
 			forms = append(forms, []byte(password))
 			continue
 		}

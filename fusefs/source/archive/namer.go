@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/utf8fs/utf8fs/codec"
@@ -18,7 +19,8 @@ type namer struct {
 func newNamer(kind *Kind, entries []*Entry, h detect.Hints) namer {
 	if kind.Typical != "" {
 		h.Neighbours = func() []detect.Neighbour {
-			return []detect.Neighbour{{Evidence: detect.Examine([]byte(kind.Typical)), SameExtension: true}}
+			const votes = 20 // as if in a folder of such files
+			return slices.Repeat([]detect.Neighbour{{Evidence: detect.Examine([]byte(kind.Typical))}}, votes)
 		}
 	}
 	m := namer{hints: h, backslashes: kind.Backslashes}
@@ -36,8 +38,9 @@ func newNamer(kind *Kind, entries []*Entry, h detect.Hints) namer {
 
 // name returns an entry's path, with "/" between its elements. Only after decoding is a
 // backslash known to be one, and not the second byte of 表.
-func (m namer) name(e *Entry) string {
-	name := m.decode(e.Name, e.Unicode)
+func (m namer) name(e *Entry) string { return m.slashed(m.decode(e.Name, e.Unicode)) }
+
+func (m namer) slashed(name string) string {
 	if m.backslashes {
 		return strings.ReplaceAll(name, `\`, "/")
 	}

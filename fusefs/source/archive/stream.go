@@ -2,7 +2,6 @@ package archive
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"sync/atomic"
 
@@ -14,13 +13,6 @@ const blockSize = 256 << 10
 
 // UnknownSize is the size of a stream that shows it only by ending.
 const UnknownSize = 1 << 62
-
-// The ways in which unpacked bytes can be wrong.
-var (
-	ErrWrongSum  = fmt.Errorf("%w: its checksum is wrong", ErrChecksum)
-	errWrongSize = fmt.Errorf("%w: its size is not the stated one", ErrChecksum)
-	errChanged   = fmt.Errorf("%w: the archive changed while it was open", ErrChecksum)
-)
 
 // Access says where the unpacking of a stream can start.
 type Access uint8

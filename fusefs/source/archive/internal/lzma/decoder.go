@@ -6,7 +6,6 @@
 package lzma
 
 import (
-	"fmt"
 	"io"
 	"math/bits"
 	"slices"
@@ -27,9 +26,6 @@ const (
 
 	firstWindow = 64 << 10
 )
-
-// ErrWindow refuses data that looks further back than [archive.MaxWindow].
-var ErrWindow = fmt.Errorf("%w: unpacking takes a window of over %d MiB", archive.ErrLimit, archive.MaxWindow>>20)
 
 type lengthModel struct {
 	choice    [2]prob
@@ -155,7 +151,7 @@ func (d *decoder) unreachable(distance int64) error {
 	case distance == endMark:
 		return io.EOF
 	case d.wrapped && distance < d.stated:
-		return ErrWindow
+		return archive.ErrWindow
 	}
 	return lz.ErrCorrupt
 }
