@@ -104,7 +104,7 @@ func (b *bench) rows(realTrees []string) []row {
 		b.codecRows(),
 		b.commandRows(small, smallText, small),
 		b.commandRows(largest, largeText, medium),
-		[]row{b.zipListRow(100_000)})
+		b.archiveRows(b.generatedText("100 MB", 100e6), slices.Compact([]*tree{small, medium, largest})...))
 }
 
 // setUp keeps the user's own configuration and state out of the measurements.
