@@ -66,7 +66,7 @@ the encoding cannot hold is refused, and the file stays as it was.`,
 	root.AddCommand(
 		mountCommand(), unmountCommand(), runCommand(), rawCommand(), statusCommand(), gitSetupCommand(),
 		scanCommand(), pinCommand(), logCommand(), undoCommand(),
-		convertCommand(), replaceCommand(), normalizeCommand(), decodeCommand(),
+		convertCommand(), replaceCommand(), normalizeCommand(), decodeCommand(), docxCommand(),
 		serveCommand(), textconvCommand(), manCommand(),
 	)
 	checkBuiltIns(root)

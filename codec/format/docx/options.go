@@ -1,7 +1,9 @@
-// Package docx shows a Word document as Markdown, and stores edits of that text.
 package docx
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // Tracking says whether edits are stored as revisions.
 type Tracking string
@@ -35,3 +37,15 @@ type Options struct {
 	// Now dates revisions and new documents. It is [time.Now] if nil.
 	Now func() time.Time `json:"-"`
 }
+
+func (o Options) withDefaults() Options {
+	o.Author = cmp.Or(o.Author, DefaultAuthor)
+	o.MaxBytes, o.MaxChars = cmp.Or(o.MaxBytes, DefaultMaxBytes), cmp.Or(o.MaxChars, DefaultMaxChars)
+	if o.Now == nil {
+		o.Now = time.Now
+	}
+	return o
+}
+
+// date is to the minute, as Word's are, so that saves of one text seldom differ.
+func (o Options) date() time.Time { return o.Now().UTC().Truncate(time.Minute) }

@@ -1,0 +1,186 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+
+	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/config"
+	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/ui"
+	"github.com/utf8fs/utf8fs/codec/format/docx"
+	"github.com/utf8fs/utf8fs/records"
+)
+
+// truncated ends a view that --max-chars has cut.
+const truncated = "… (truncated)"
+
+func docxCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "docx read|create|edit FILE",
+		Short: "Read, create and edit Word documents as Markdown",
+		Long: `These commands need no mount. An edit changes the edited text in the .docx and
+nothing else, or is refused and leaves the file as it was.`,
+		Example: `  utf8fs docx read report.docx
+  utf8fs docx read report.docx | sed s/Vendor/Seller/g | utf8fs docx edit report.docx
+  utf8fs docx create notes.docx < notes.md`,
+		Args: cobra.ArbitraryArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return wrongArguments(cmd) },
+	}
+	cmd.AddCommand(docxReadCommand(), docxCreateCommand(), docxEditCommand())
+	return cmd
+}
+
+// takesDocument checks the one argument of a subcommand.
+func takesDocument(cmd *cobra.Command, args []string) error {
+	if len(args) != 1 {
+		return ui.Usagef("usage: utf8fs docx %s", cmd.Use)
+	}
+	return nil
+}
+
+func docxReadCommand() *cobra.Command {
+	var flags config.Flags
+	var asJSON bool
+	var maxChars int
+	cmd := &cobra.Command{
+		Use:     "read FILE",
+		Short:   "Print a Word document as Markdown",
+		Example: "  utf8fs docx read --max-chars 2000 report.docx\n  utf8fs docx read --json report.docx",
+		Args:    takesDocument,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			limited := cmd.Flags().Changed("max-chars")
+			switch {
+			case maxChars < 0:
+				return ui.Usagef("--max-chars must not be negative")
+			case limited && asJSON:
+				return ui.Usagef("--max-chars cuts the Markdown, and does not go with --json")
+			}
+			o, err := flags.Load("")
+			if err != nil {
+				return err
+			}
+			document, err := readDocument(args[0], o.Documents)
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				out := bufio.NewWriter(os.Stdout)
+				encoder := json.NewEncoder(out)
+				encoder.SetEscapeHTML(false)
+				return errors.Join(encoder.Encode(document.Summary()), out.Flush())
+			}
+			view := document.Markdown()
+			if limited {
+				view = cutView(view, maxChars)
+			}
+			_, err = os.Stdout.Write(view)
+			return err
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the properties, blocks and revisions as JSON")
+	cmd.Flags().IntVar(&maxChars, "max-chars", 0, "print at most `N` characters of the Markdown, and mark the cut")
+	flags.Register(cmd, "max-docx-bytes")
+	return cmd
+}
+
+func readDocument(path string, o docx.Options) (*docx.Document, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, ui.At(path, err)
+	}
+	defer file.Close()
+	stored, err := readPast(file, cmp.Or(o.MaxBytes, docx.DefaultMaxBytes))
+	if err != nil {
+		return nil, ui.At(path, err)
+	}
+	document, err := docx.Open(stored, o)
+	if err != nil {
+		return nil, documentProblem(path, err)
+	}
+	return document, nil
+}
+
+// readPast reads up to one byte more than limit, which is enough for a refusal.
+func readPast(r io.Reader, limit int64) ([]byte, error) {
+	return io.ReadAll(io.LimitReader(r, max(limit, limit+1)))
+}
+
+// readMarkdown reads standard input, but not much more than a save can add to a view.
+func readMarkdown(view []byte, o docx.Options) ([]byte, error) {
+	const unbounded = 1 << 40
+	return readPast(os.Stdin, utf8.UTFMax*(int64(len(view))+min(cmp.Or(o.MaxChars, docx.DefaultMaxChars), unbounded)+1))
+}
+
+func cutView(view []byte, maxChars int) []byte {
+	for at := range string(view) {
+		if maxChars--; maxChars < 0 {
+			return append(view[:at:at], truncated+"\n"...)
+		}
+	}
+	return view
+}
+
+// documentProblem puts a refusal in words, with its reason and its line in the Markdown.
+func documentProblem(path string, err error) error {
+	bad, ok := errors.AsType[*docx.Error](err)
+	switch {
+	case !ok:
+		return ui.At(path, err)
+	case bad.Line > 0:
+		return ui.Errorf("%s: line %d: %s (%s)", path, bad.Line, bad.Message, bad.Reason).Hintf("%s", bad.Hint)
+	}
+	return ui.Errorf("%s: %s (%s)", path, bad.Message, bad.Reason).Hintf("%s", bad.Hint)
+}
+
+func docxCreateCommand() *cobra.Command {
+	var flags config.Flags
+	var title string
+	cmd := &cobra.Command{
+		Use:     "create FILE",
+		Short:   "Make a Word document of the Markdown on standard input",
+		Long:    "Create never overwrites a file.",
+		Example: `  utf8fs docx create --title Minutes --author 'A. Writer' minutes.docx < minutes.md`,
+		Args:    takesDocument,
+		RunE: func(_ *cobra.Command, args []string) error {
+			o, err := flags.Load("")
+			if err != nil {
+				return err
+			}
+			o.Documents.Title = title
+			text, err := readMarkdown(nil, o.Documents)
+			if err != nil {
+				return err
+			}
+			result, err := docx.New(text, o.Documents)
+			if err != nil {
+				return documentProblem(args[0], err)
+			}
+			return createFile(args[0], result.Stored)
+		},
+	}
+	cmd.Flags().StringVar(&title, "title", "", "give the document the title `TEXT` in its properties")
+	flags.Register(cmd, "author", "max-docx-bytes", "max-markdown-chars")
+	return cmd
+}
+
+func createFile(path string, content []byte) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if errors.Is(err, fs.ErrExist) {
+		return ui.At(path, err).Hintf("to change it, run: utf8fs docx edit %s", records.ShellWord(path))
+	}
+	if err != nil {
+		return ui.At(path, err)
+	}
+	_, err = file.Write(content)
+	if err = cmp.Or(err, file.Close()); err != nil {
+		return errors.Join(ui.At(path, err), os.Remove(path))
+	}
+	return nil
+}
