@@ -40,14 +40,15 @@ const (
 
 // Reasons for notices.
 const (
-	PinIgnored Reason = "pin-ignored"
-	BadRule    Reason = "bad-rule"
-	Repaired   Reason = "repaired"
-	NoUndo     Reason = "no-undo"
-	Undone     Reason = "undone"
-	Archive    Reason = "archive"
-	Unreadable Reason = "unreadable"
-	Server     Reason = "server"
+	PinIgnored   Reason = "pin-ignored"
+	DamagedState Reason = "damaged-state"
+	BadRule      Reason = "bad-rule"
+	Repaired     Reason = "repaired"
+	NoUndo       Reason = "no-undo"
+	Undone       Reason = "undone"
+	Archive      Reason = "archive"
+	Unreadable   Reason = "unreadable"
+	Server       Reason = "server"
 )
 
 // Candidate is one possible reading of an undecided file.

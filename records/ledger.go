@@ -18,14 +18,19 @@ import (
 	"github.com/utf8fs/utf8fs/codec"
 )
 
-// The ledger is a text file to which every process appends under a lock, and
-// whose new lines every process replays. After the header, a line is one of
+// The ledger is a text file to which every process appends, and whose new lines
+// every process replays. Only the holder of its lock replaces it by a shorter one.
+// After the header, a line is one of
 //
 //	pin ENCODING "PATH"
 //	unpin "PATH"
 //	saved INODE BIRTH FINGERPRINT FORM "PATH"
 //	gone "PATH"
-const ledgerHeader = "utf8fs forms 1"
+const (
+	ledgerName   = "utf8fs forms "
+	ledgerFormat = 1
+	ledgerHeader = ledgerName + "1"
+)
 
 // MaxSavedForms is how many files keep their saved form; the oldest go first.
 const MaxSavedForms = 250_000
@@ -59,6 +64,8 @@ type ledger struct {
 	byInode map[inode]string
 	// pinEdits counts the changes to pins, for those who cache their effect.
 	pinEdits uint64
+	// damaged counts the lines that did not parse and are not in the log yet.
+	damaged int
 }
 
 func (l *ledger) close() error {
@@ -80,20 +87,26 @@ func (l *ledger) catchUp() (int64, error) {
 			return 0, err
 		}
 	}
-	if st.Nlink == 0 { // not open yet, or compacted
+	if st.Nlink == 0 || st.Size < l.read { // not open yet, compacted, or cut short
 		if err := l.reopen(0); err != nil || l.file == nil {
 			return 0, err
 		}
 		return l.catchUp()
 	}
-	if st.Size <= l.read {
+	if st.Size == l.read {
 		return st.Size, nil
 	}
 	added := make([]byte, st.Size-l.read)
 	if err := readFull(l.file, added, l.read); err != nil {
 		return 0, err
 	}
-	return st.Size, l.replay(added[:bytes.LastIndexByte(added, '\n')+1])
+	if l.read == 0 {
+		if err := l.checkFormat(added); err != nil {
+			return 0, err
+		}
+	}
+	l.replay(added[:bytes.LastIndexByte(added, '\n')+1])
+	return st.Size, nil
 }
 
 func (l *ledger) reopen(flag int) error {
@@ -113,32 +126,44 @@ func (l *ledger) reopen(flag int) error {
 	return err
 }
 
-func (l *ledger) replay(text []byte) error {
-	for raw := range bytes.Lines(text) {
-		line := string(raw[:len(raw)-1])
-		if l.read == 0 && line != ledgerHeader {
-			return fmt.Errorf("%s is in a format that this utf8fs does not know (%.40q); upgrade utf8fs", l.path, line)
-		}
-		l.apply(line)
-		l.read += int64(len(raw))
-		l.lines++
+// checkFormat refuses a file that a later utf8fs wrote. Any other header is taken for a damaged one.
+func (l *ledger) checkFormat(start []byte) error {
+	header, _, _ := bytes.Cut(start, []byte("\n"))
+	rest, named := strings.CutPrefix(string(header), ledgerName)
+	number, _, _ := strings.Cut(rest, " ")
+	if format, err := strconv.Atoi(number); named && err == nil && format > ledgerFormat {
+		return fmt.Errorf("%s is in a format that this utf8fs does not know (%.40q); upgrade utf8fs", l.path, header)
 	}
 	return nil
 }
 
-// apply skips a line that does not parse: a full disk may have cut it short.
-func (l *ledger) apply(line string) {
+// replay passes over the lines that do not parse. The others stand by themselves.
+func (l *ledger) replay(text []byte) {
+	for raw := range bytes.Lines(text) {
+		line := string(raw[:len(raw)-1])
+		if line != ledgerHeader && line != "" && !l.apply(line) {
+			l.damaged++
+		}
+		l.read += int64(len(raw))
+		l.lines++
+	}
+}
+
+// apply reports whether the line parses.
+func (l *ledger) apply(line string) bool {
 	head, _, _ := strings.Cut(line, `"`)
 	path, err := strconv.Unquote(line[len(head):])
 	if err != nil {
-		return
+		return false
 	}
 	switch words := strings.Fields(head); {
 	case len(words) == 2 && words[0] == "pin":
-		if enc, err := ParsePin(words[1]); err == nil {
-			l.pins[path] = enc
-			l.pinEdits++
+		enc, err := ParsePin(words[1])
+		if err != nil {
+			return false
 		}
+		l.pins[path] = enc
+		l.pinEdits++
 	case len(words) == 1 && words[0] == "unpin":
 		delete(l.pins, path)
 		l.pinEdits++
@@ -147,20 +172,28 @@ func (l *ledger) apply(line string) {
 		l.drop(path, l.saved[path][1].inode)
 		delete(l.saved, path)
 	case len(words) == 5 && words[0] == "saved":
-		number, err1 := strconv.ParseUint(words[1], 10, 64)
-		birth, err2 := strconv.ParseInt(words[2], 10, 64)
-		sum, err3 := strconv.ParseUint(words[3], 16, 64)
-		form, err4 := codec.ParseForm(words[4])
-		if cmp.Or(err1, err2, err3, err4) != nil {
-			return
-		}
-		latest, old := savedForm{inode{number, birth}, fingerprint(sum), form, l.lines}, l.saved[path]
-		if old[1].inode != old[0].inode {
-			l.drop(path, old[1].inode)
-		}
-		l.saved[path] = savedForms{latest, old[0]}
-		l.byInode[latest.inode] = path
+		return l.applySaved(path, words[1:])
+	default:
+		return false
 	}
+	return true
+}
+
+func (l *ledger) applySaved(path string, words []string) bool {
+	number, err1 := strconv.ParseUint(words[0], 10, 64)
+	birth, err2 := strconv.ParseInt(words[1], 10, 64)
+	sum, err3 := strconv.ParseUint(words[2], 16, 64)
+	form, err4 := codec.ParseForm(words[3])
+	if cmp.Or(err1, err2, err3, err4) != nil {
+		return false
+	}
+	latest, old := savedForm{inode{number, birth}, fingerprint(sum), form, l.lines}, l.saved[path]
+	if old[1].inode != old[0].inode {
+		l.drop(path, old[1].inode)
+	}
+	l.saved[path] = savedForms{latest, old[0]}
+	l.byInode[latest.inode] = path
+	return true
 }
 
 func (l *ledger) drop(path string, i inode) {
@@ -199,55 +232,75 @@ func (l *ledger) update(compose func() string) error {
 	if text == "" {
 		return nil
 	}
-	size, err := l.lock()
-	if err != nil {
-		return err
+	for {
+		if gone, err := l.append(text); err != nil || !gone {
+			return err
+		}
 	}
-	defer unix.Flock(int(l.file.Fd()), unix.LOCK_UN) //nolint:errcheck // closing releases it too
-	switch {
-	case l.read == 0:
-		text, err = ledgerHeader+"\n"+text, l.file.Truncate(0)
-	case size > l.read: // a line cut short
-		err = l.file.Truncate(l.read)
-	}
-	if err != nil {
-		return err
-	}
-	if _, err := l.file.WriteString(text); err != nil {
-		return err
-	}
-	if err := l.replay([]byte(text)); err != nil {
-		return err
-	}
-	if l.lines > 4*(len(l.saved)+len(l.pins))+10_000 || len(l.saved) > MaxSavedForms*9/8 {
-		_ = l.compact() // the long ledger is still right
-	}
-	return nil
 }
 
-// lock takes the lock of the current file, replays it, and returns its size.
-func (l *ledger) lock() (int64, error) {
+// append reports whether the file was replaced meanwhile, in which case the text may have gone with it.
+func (l *ledger) append(text string) (gone bool, err error) {
+	size, locked, err := l.lock()
+	if err != nil {
+		return false, err
+	}
+	file := l.file
+	defer unlock(file)
+	if l.read == 0 {
+		text = ledgerHeader + "\n" + text
+	}
+	if size > l.read { // a full disk cut the last line short
+		text = "\n" + text
+	}
+	if _, err := file.WriteString(text); err != nil {
+		return false, err
+	}
+	if _, err := l.catchUp(); err != nil || l.file != file {
+		return true, err
+	}
+	if overgrown := l.lines > 4*(len(l.saved)+len(l.pins))+10_000 || len(l.saved) > MaxSavedForms*9/8; overgrown && locked {
+		_ = l.compact() // the long ledger is still right
+	}
+	return false, nil
+}
+
+// lock opens the current file, tries for its lock, replays it, and returns its size.
+func (l *ledger) lock() (size int64, locked bool, err error) {
 	for {
 		if l.file == nil {
 			if err := l.reopen(os.O_CREATE); err != nil {
-				return 0, err
+				return 0, false, err
 			}
 		}
-		locked := l.file
-		if err := unix.Flock(int(locked.Fd()), unix.LOCK_EX); err != nil {
-			return 0, err
+		file := l.file
+		locked = lockBriefly(file, unix.LOCK_EX)
+		if size, err = l.catchUp(); err != nil {
+			unlock(file)
 		}
-		size, err := l.catchUp()
-		if err != nil {
-			_ = unix.Flock(int(locked.Fd()), unix.LOCK_UN)
-		}
-		if err != nil || l.file == locked {
-			return size, err
+		if err != nil || l.file == file {
+			return size, locked, err
 		}
 	}
 }
 
-// compact replaces the file by one with only the lines that still count.
+// unlock may be given a closed file, whose lock is gone already.
+func unlock(file *os.File) { _ = unix.Flock(int(file.Fd()), unix.LOCK_UN) }
+
+// takeDamage returns the number of damaged lines, and drops them so that they are reported only once.
+func (l *ledger) takeDamage() (lines int) {
+	if lines = l.damaged; lines == 0 {
+		return 0
+	}
+	if _, locked, err := l.lock(); err == nil && locked {
+		_ = l.compact() // otherwise the next process reports them again
+		unlock(l.file)
+	}
+	l.damaged = 0
+	return lines
+}
+
+// compact replaces the locked file by one with only the lines that still count.
 func (l *ledger) compact() error {
 	text := bytes.NewBufferString(ledgerHeader + "\n")
 	for path, enc := range l.pins {
@@ -262,13 +315,5 @@ func (l *ledger) compact() error {
 			}
 		}
 	}
-	next, err := OpenPrivate(l.path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC)
-	if err != nil {
-		return err
-	}
-	_, err = text.WriteTo(next)
-	if err := errors.Join(err, next.Sync(), next.Close()); err != nil {
-		return errors.Join(err, os.Remove(next.Name()))
-	}
-	return os.Rename(next.Name(), l.path)
+	return replace(l.file, l.read, text.Bytes())
 }

@@ -2,6 +2,8 @@ package records
 
 import (
 	"errors"
+	"io"
+	"math"
 	"os"
 	"time"
 
@@ -52,14 +54,20 @@ func openShared(path string) (*sharedFile, error) {
 
 // replace gives the file new content, unless someone without the lock has added to it since it had this size.
 func replace(f *os.File, size int64, content []byte) error {
-	next, err := OpenPrivate(f.Name()+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC)
+	next, err := OpenPrivate(f.Name()+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND)
 	if err != nil {
 		return err
 	}
+	defer next.Close()
 	_, err = next.Write(content)
-	err = errors.Join(err, next.Sync(), next.Close())
+	err = errors.Join(err, next.Sync())
 	if info, failed := f.Stat(); err != nil || failed != nil || info.Size() != size {
 		return errors.Join(err, failed, os.Remove(next.Name()))
 	}
-	return os.Rename(next.Name(), f.Name())
+	if err := os.Rename(next.Name(), f.Name()); err != nil {
+		return err
+	}
+	// This process may have been stopped just before the rename, while others went on appending.
+	_, err = io.Copy(next, io.NewSectionReader(f, size, math.MaxInt64-size))
+	return err
 }

@@ -105,13 +105,22 @@ type memory struct {
 func (f *Forms) recall(path string, id ID) (m memory, err error) {
 	l := f.state.ledger
 	var pinEdits uint64
+	var damaged int
 	err = l.view(func() {
+		damaged = l.takeDamage()
 		pinEdits = l.pinEdits
 		if len(l.pins)+len(l.saved) > 0 {
 			path = f.RealPath(path)
 			m = memory{pin: l.pins[path], folderPin: l.folderPin(path), saved: [2]savedForms{l.saved[l.byInode[inode{id.Ino, id.Birth}]], l.saved[path]}}
 		}
 	})
+	if damaged > 0 {
+		f.notice(Entry{
+			Reason: DamagedState, Path: ".",
+			Message: fmt.Sprintf("%s is damaged: the pins or saved forms in %d of its lines are lost", l.path, damaged),
+			Hint:    "to see the pins that are left, run: utf8fs pin",
+		})
+	}
 	if err == nil && f.pinEdits.Swap(pinEdits) != pinEdits {
 		f.Reconsider()
 	}

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/zeebo/xxh3"
+	"golang.org/x/sys/unix"
 
 	"github.com/utf8fs/utf8fs/codec"
 	"github.com/utf8fs/utf8fs/records"
@@ -68,6 +69,61 @@ func TestLedgerSurvivesACutLine(t *testing.T) {
 	state = records.OpenState(dir)
 	defer state.Close()
 	if pins, err := state.Pins(); err != nil || len(pins) != 2 || pins["/a"] != codec.GBK || pins["/b"] != codec.Big5 {
+		t.Errorf("the pins are %v, %v", pins, err)
+	}
+}
+
+func TestDamagedLedgerCostsOnlyItsDamagedLines(t *testing.T) {
+	const pin = "pin big5 \"/src/a.c\"\n"
+	for name, c := range map[string]struct {
+		ledger string
+		lost   int
+	}{
+		"header":   {"\x00\x00\x00\x00fs forms 1\n" + pin, 1},
+		"middle":   {"utf8fs forms 1\npin gbk \"/sr\xff\x00\nsaved x 0 0 gbk \"/src/b.c\"\n" + pin, 2},
+		"encoding": {"utf8fs forms 1\n" + pin + "pin bi?5 \"/src/a.c\"\n", 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			tr := newTree(t, map[string]string{"a.c": "\xbe\xde\xa7\x40"}, records.Options{})
+			writeState(t, tr.state.Dir(), "forms", c.ledger)
+			for range 2 { // the second process finds the file mended
+				tr.open(tr.state.Dir())
+				tr.want("a.c", "big5,lf by pin")
+			}
+			list := tr.entries("/src")
+			if len(list) != 1 || list[0].Reason != records.DamagedState || !strings.Contains(list[0].Message, fmt.Sprintf(" %d of", c.lost)) {
+				t.Errorf("the log has %+v", list)
+			}
+		})
+	}
+}
+
+func TestLedgerThatIsEmptiedInUseTakesNewLines(t *testing.T) {
+	tr := newTree(t, map[string]string{"a.c": "int a;"}, records.Options{})
+	must(t, tr.state.Pin("/src/"+strings.Repeat("long", 50), codec.Big5))
+	writeState(t, tr.state.Dir(), "forms", "")
+	tr.remember("a.c", "gbk,crlf")
+	tr.want("a.c", "gbk,crlf by saved")
+	tr.open(tr.state.Dir())
+	tr.want("a.c", "gbk,crlf by saved")
+}
+
+func TestAStoppedProcessDoesNotHoldUpTheLedger(t *testing.T) {
+	tr := newTree(t, map[string]string{"a.c": "int a;"}, records.Options{})
+	writeState(t, tr.state.Dir(), "forms", "utf8fs forms 1\npin big5 \"/cu")
+	stopped, err := os.OpenFile(filepath.Join(tr.state.Dir(), "forms"), os.O_WRONLY|os.O_APPEND, 0)
+	must(t, err)
+	defer stopped.Close()
+	must(t, unix.Flock(int(stopped.Fd()), unix.LOCK_EX))
+
+	tr.remember("a.c", "gbk,crlf")
+	tr.want("a.c", "gbk,crlf by saved")
+
+	_, err = stopped.WriteString("pin gbk \"/late\"\n")
+	must(t, errors.Join(err, stopped.Close()))
+	tr.open(tr.state.Dir())
+	tr.want("a.c", "gbk,crlf by saved")
+	if pins, err := tr.state.Pins(); err != nil || len(pins) != 1 || pins["/late"] != codec.GBK {
 		t.Errorf("the pins are %v, %v", pins, err)
 	}
 }
