@@ -40,7 +40,7 @@ func (s *State) writeHistory(path string, fill func(*os.File) error, size int64)
 
 // Tidy drops history that is past its budget, unless that was done lately.
 func (s *State) Tidy() {
-	if info, err := os.Stat(filepath.Join(s.dir, pruneMarker)); err != nil || time.Since(info.ModTime()) > pruneInterval {
+	if info, err := os.Stat(filepath.Join(s.dir, pruneMarker)); err != nil || s.Now().Sub(info.ModTime()).Abs() > pruneInterval {
 		s.prune()
 	}
 }
@@ -81,7 +81,7 @@ func (s *State) pruneFolder(folder string) {
 	slices.SortFunc(versions, func(a, b version) int { return cmp.Or(cmp.Compare(a.behind, b.behind), b.made.Compare(a.made)) })
 	budget := int64(HistoryBytes)
 	for _, v := range versions {
-		if v.size > budget || time.Since(v.made) > HistoryAge {
+		if v.size > budget || s.Now().Sub(v.made) > HistoryAge {
 			_ = os.Remove(v.name)
 		} else {
 			budget -= v.size

@@ -96,6 +96,9 @@ func (t *Tree) In(name string) string { return filepath.Join(t.Dir, name) }
 // Behind returns a name's path in the source.
 func (t *Tree) Behind(name string) string { return filepath.Join(t.Source, name) }
 
+// StateDir returns the state folder's path.
+func (t *Tree) StateDir() string { return filepath.Join(t.Root, "state", "utf8fs") }
+
 // Put writes a file behind the mount.
 func (t *Tree) Put(name, data string) {
 	t.T.Helper()
@@ -168,7 +171,7 @@ func (t *Tree) Sh(script string) string {
 // Log returns the log's entries of one kind.
 func (t *Tree) Log(event records.Event) (entries []records.Entry) {
 	t.T.Helper()
-	text, _ := os.ReadFile(filepath.Join(t.Root, "state", "utf8fs", "log.jsonl")) // absent until the first entry
+	text, _ := os.ReadFile(filepath.Join(t.StateDir(), "log.jsonl")) // absent until the first entry
 	for line := range bytes.Lines(text) {
 		var e records.Entry
 		if json.Unmarshal(line, &e) == nil && e.Event == event {

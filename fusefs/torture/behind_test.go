@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -100,25 +101,37 @@ func TestChangeBehindNeverPads(t *testing.T) {
 		must(tree.T, err)
 		defer held.Close()
 		c := newCrowd(tree)
+		var reads atomic.Int64
 		for range 2 {
 			buf := make([]byte, len(e.longest))
 			c.repeat("read", func(int) error {
 				n, err := held.ReadAt(buf, 0)
-				if at := bytes.IndexByte(buf[:n], 0); at >= 0 {
+				switch at := bytes.IndexByte(buf[:n], 0); {
+				case at >= 0:
 					return fmt.Errorf("a NUL at %d of %d bytes", at, n)
+				case errors.Is(err, syscall.EIO):
+					return nil // two readers may both be beyond the new end, and a change may follow a change
+				case err != nil && !errors.Is(err, io.EOF):
+					return err
 				}
-				// Two readers may both be beyond the new end, and a change may follow a change.
-				if errors.Is(err, io.EOF) || errors.Is(err, syscall.EIO) {
-					return nil
-				}
-				return err
+				reads.Add(1)
+				return nil
 			})
 		}
-		for range *changes {
-			c.count("change", overwrite(tree.Behind("a.c"), e.bytes(r.IntN(len(e.views)))))
+		defer c.stop()
+		got := make([]byte, len(e.longest))
+		for turn := range *changes {
+			edition := r.IntN(len(e.views))
+			c.count("change", overwrite(tree.Behind("a.c"), e.bytes(edition)))
 			time.Sleep(time.Duration(r.IntN(4)*r.IntN(12)) * time.Millisecond)
+			if before := reads.Load(); turn%8 == 7 {
+				// A file at rest must read, for the racing readers too, and as what it is.
+				tree.Eventually("the held file showed the change", func() bool {
+					n, _ := held.ReadAt(got, 0)
+					return string(got[:n]) == e.view(edition) && reads.Load() > before
+				})
+			}
 		}
-		c.stop()
 	})
 }
 

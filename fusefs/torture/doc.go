@@ -4,7 +4,8 @@
 //
 // Each is short by default, and has a flag that scales it up:
 //
-//	go test ./fusefs/torture -timeout 1h -run Model -operations 1000000
+//	go test ./fusefs/torture -timeout 1h -run ModelOnView -operations 500000
+//	go test ./fusefs/torture -timeout 1h -run ModelOnMount -operations 500000
 //	go test ./fusefs/torture -timeout 1h -run Kill -kills 1000
 //	go test ./fusefs/torture -timeout 1h -run Stress -stress 5m
 //	go test ./fusefs/torture -timeout 1h -run GitRace -git 1m

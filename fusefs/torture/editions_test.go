@@ -1,17 +1,13 @@
 package torture
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 	"strings"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/utf8fs/utf8fs/fusefs/mounttest"
+	"github.com/utf8fs/utf8fs/fusefs/view/viewtest"
 )
 
 // lineSize is the size of a line in the view. It divides a page, so that reads
@@ -78,52 +74,15 @@ func sketch(data string) string {
 	return fmt.Sprintf("%d bytes, from %q to %q", len(data), data[:min(len(data), 16)], data[max(0, len(data)-lineSize):])
 }
 
-// open keeps the file out of Go's poller, which would wait for ever on a stray EAGAIN.
-func open(path string, flags int) (*os.File, error) {
-	fd, err := unix.Open(path, flags|unix.O_CLOEXEC, 0o644)
-	if err != nil {
-		return nil, &os.PathError{Op: "open", Path: path, Err: err}
-	}
-	return os.NewFile(uintptr(fd), path), nil
-}
-
-// readFile reads to the end, as cat does.
-func readFile(path string) (string, error) {
-	f, err := open(path, os.O_RDONLY)
-	if err != nil {
-		return "", err
-	}
-	defer f.Close()
-	var data bytes.Buffer
-	data.Grow(64 << 10)
-	_, err = data.ReadFrom(f)
-	return data.String(), err
-}
-
-// readSized reads as many bytes as fstat gives, as Node and compilers do.
-func readSized(path string) (string, error) {
-	f, err := open(path, os.O_RDONLY)
-	if err != nil {
-		return "", err
-	}
-	defer f.Close()
-	info, err := f.Stat()
-	if err != nil {
-		return "", err
-	}
-	data := make([]byte, info.Size())
-	n, err := io.ReadFull(f, data)
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		err = nil // it may have shrunk since
-	}
-	return string(data[:n]), err
-}
-
 // readAndCheck takes turns between the ways of reading.
 func readAndCheck(path string, turn int, check func(string) error) error {
-	read, way := readFile, "to the end"
+	return readAndCheckBy(program, path, turn, check)
+}
+
+func readAndCheckBy(p viewtest.Program, path string, turn int, check func(string) error) error {
+	read, way := p.Read, "to the end"
 	if turn%2 == 1 {
-		read, way = readSized, "by size"
+		read, way = p.ReadSized, "by size"
 	}
 	got, err := read(path)
 	if err == nil {

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/utf8fs/utf8fs/fusefs/mounttest"
+	"github.com/utf8fs/utf8fs/fusefs/view/viewtest"
 )
 
 // These are the faults that random operations have found, and their kin, each at its shortest.
@@ -170,8 +171,8 @@ func TestLargeFileGrowsAndChangesInTheMiddle(t *testing.T) {
 			must(t, os.Link(tree.In("a.c"), tree.In("b.c"))) // so that a save keeps the inode
 			must(t, difference(tree.View("a.c"), old))
 			must(t, change(tree))
-			info, err := hold(tree, "a.c", os.O_RDONLY).Stat()
-			must(t, wantSize(info, err, text))
+			size, err := viewtest.Descriptor{File: hold(tree, "a.c", os.O_RDONLY)}.Size()
+			must(t, wantSize(size, err, text))
 			must(t, difference(tree.View("a.c"), text))
 		})
 	}

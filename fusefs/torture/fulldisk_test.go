@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/utf8fs/utf8fs/fusefs/mounttest"
+	"github.com/utf8fs/utf8fs/fusefs/view/viewtest"
 )
 
 // smallDisk mounts a tmpfs on dir, and returns a function that leaves only some pages of it free.
@@ -35,10 +36,10 @@ func smallDisk(tree *mounttest.Tree, dir string) (leave func(pages int)) {
 
 // TestFullDisk saves with more and more room, so that each step of a save meets the end of the disk.
 func TestFullDisk(t *testing.T) {
-	ways := slices.Concat(inPlaceSavers, newFileSavers, []namedSaver{{"append", appendTo}, {"linked", overwrite}})
+	ways := slices.Concat(viewtest.InPlace, viewtest.Anew, []viewtest.Way{appending, {Name: "linked", Save: viewtest.Program.Overwrite}})
 	for _, disk := range []string{"src", "state"} {
 		for _, way := range ways {
-			t.Run(disk+"/"+way.name, func(t *testing.T) {
+			t.Run(disk+"/"+way.Name, func(t *testing.T) {
 				tree := mounttest.New(t, nil)
 				leave := smallDisk(tree, filepath.Join(tree.Root, disk))
 				tree.Mount()
@@ -57,21 +58,21 @@ func TestFullDisk(t *testing.T) {
 }
 
 // saveWithRoom wants the file wholly new if the save succeeds, and wholly old if it fails.
-func saveWithRoom(tree *mounttest.Tree, way namedSaver, name string, fill func()) error {
+func saveWithRoom(tree *mounttest.Tree, way viewtest.Way, name string, fill func()) error {
 	e := newEditions("gbk,crlf", 150, 300)
 	tree.Put(name, e.bytes(0))
-	if way.name == "linked" {
+	if way.Name == "linked" {
 		must(tree.T, os.Link(tree.Behind(name), tree.Behind(name+".link")))
 	}
 	fill()
-	err, want := way.save(tree.In(name), e.view(1)), e.view(1)
+	err, want := way.Save(program, tree.In(name), e.view(1)), e.view(1)
 	switch {
 	case err != nil && !errors.Is(err, unix.ENOSPC) && !errors.Is(err, unix.EIO):
 		tree.T.Errorf("%s: the save failed with %v", name, err)
 		fallthrough
 	case err != nil:
 		want = e.view(0)
-	case way.name == "append":
+	case way.Name == "append":
 		want = e.view(0) + e.view(1)
 	}
 	if stored := tree.Stored(name); stored != gbk(want) {

@@ -32,7 +32,7 @@ type kind struct {
 	startsASCII bool
 	plain       bool
 	lines       int
-	flags       []string
+	rule        string
 
 	codes map[rune]string
 }
@@ -66,7 +66,7 @@ func kinds() []*kind {
 		{name: "utf-8-bom", encoding: unicode.UTF8, bom: "\xef\xbb\xbf", eol: "\r\n", prose: nihongo + "𠮷", lines: 12},
 		{
 			name: "guarded-ascii", encoding: gbk, eol: "\n", prose: chinese, refuses: true, startsASCII: true, lines: 12,
-			flags: []string{"--rule", "*.c=gbk"},
+			rule: "*.c=gbk",
 		},
 		{name: "plain", encoding: unicode.UTF8, eol: "\n", prose: chinese, plain: true, lines: 50},
 	}

@@ -14,14 +14,20 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/utf8fs/utf8fs/fusefs/mounttest"
+	"github.com/utf8fs/utf8fs/fusefs/view/viewtest"
 )
 
 // roundLength bounds the operations on one mount, so that a failure is quick to repeat.
 const roundLength = 5000
 
-// TestModel applies random operations to a mount and to a model in which a
-// file is only a string, and compares the view, its size and the stored bytes.
-func TestModel(t *testing.T) {
+// The model test applies random operations to a subject and to a model in which
+// a file is only a string, and compares the view, its size and the stored bytes.
+
+func TestModelOnMount(t *testing.T) { runModel(t, onMount) }
+
+func TestModelOnView(t *testing.T) { runModel(t, onView) }
+
+func runModel(t *testing.T, start starter) {
 	all := kinds()
 	for stream, k := range all {
 		// An operation on a large file costs a hundred times as much.
@@ -31,7 +37,7 @@ func TestModel(t *testing.T) {
 		}
 		for round := 0; round*roundLength < count; round++ {
 			t.Run(fmt.Sprintf("%s/%d", k.name, round), func(t *testing.T) {
-				newWorld(t, k, random(round*len(all)+stream)).run(min(roundLength, count-round*roundLength+1))
+				newWorld(t, start, k, random(round*len(all)+stream)).run(min(roundLength, count-round*roundLength+1))
 			})
 		}
 	}
@@ -48,45 +54,63 @@ type inode struct {
 
 // descriptor is a file that is held open.
 type descriptor struct {
-	*os.File
+	viewtest.File
 	inode *inode
 	flags int
+	// opened is the step, which names it in the trace.
+	opened int
 }
 
 func (d *descriptor) writes() bool  { return d.flags&unix.O_ACCMODE != os.O_RDONLY }
 func (d *descriptor) reads() bool   { return d.flags&unix.O_ACCMODE != os.O_WRONLY }
 func (d *descriptor) appends() bool { return d.flags&os.O_APPEND != 0 }
 
-func (d *descriptor) String() string { return fmt.Sprintf("fd %d", d.Fd()) }
+func (d *descriptor) String() string { return fmt.Sprintf("fd %d", d.opened) }
 
-var modelNames = []string{"a.c", "b.c", "sub/c.c", "sub/d.c"}
-
-// world is a mount beside its model.
+// world is a subject beside its model.
 type world struct {
 	*mounttest.Tree
 	*kind
-	rand *rand.Rand
+	rand    *rand.Rand
+	subject subject
+	program viewtest.Program
 
 	files map[string]*inode
 	held  []*descriptor
+	// removed has the last file of each path that has had no other since.
+	removed map[string]inode
+	// folder is the present name of the one folder.
+	folder string
+	// ahead is how far the clock has been moved.
+	ahead time.Duration
 
 	step, serial int
 	trace        []string
 }
 
-func newWorld(t *testing.T, k *kind, r *rand.Rand) *world {
-	w := &world{Tree: mounttest.New(t, nil, k.flags...), kind: k, rand: r, files: map[string]*inode{}}
-	for _, name := range modelNames[:3] {
+func newWorld(t *testing.T, start starter, k *kind, r *rand.Rand) *world {
+	w := &world{Tree: mounttest.New(t, nil), kind: k, rand: r, files: map[string]*inode{}, removed: map[string]inode{}, folder: "sub"}
+	for _, name := range w.paths()[:3] {
 		w.files[name] = w.original()
 		w.Put(name, w.files[name].stored)
 	}
-	w.Mount()
+	w.subject = start(w.Tree, k.rule)
+	w.program.System = w.subject
 	t.Cleanup(func() {
 		for _, d := range w.held {
 			_ = d.Close() // only a test that has failed leaves any
 		}
 	})
 	return w
+}
+
+// paths returns those at which a file may be now.
+func (w *world) paths() []string { return []string{"a.c", "b.c", w.folder + "/c.c", w.folder + "/d.c"} }
+
+// place puts a file at a path of the model.
+func (w *world) place(name string, file *inode) {
+	w.files[name] = file
+	delete(w.removed, name)
 }
 
 func (w *world) run(steps int) {
@@ -225,34 +249,34 @@ func (w *world) look() {
 	}
 }
 
-func wantSize(info os.FileInfo, err error, text string) error {
-	if err == nil && info.Size() != int64(len(text)) {
-		err = fmt.Errorf("%d bytes, want %d", info.Size(), len(text))
+func wantSize(size int64, err error, text string) error {
+	if err == nil && size != int64(len(text)) {
+		err = fmt.Errorf("%d bytes, want %d", size, len(text))
 	}
 	return err
 }
 
 func (w *world) compareSize(name string, file *inode) {
 	w.note("stat %s", name)
-	info, err := os.Stat(w.In(name))
-	w.ok("stat "+name, wantSize(info, err, file.text))
+	size, err := w.subject.Size(name)
+	w.ok("stat "+name, wantSize(size, err, file.text))
 }
 
 func (w *world) compareView(name string, file *inode) {
 	w.note("read %s", name)
-	w.ok(name, readAndCheck(w.In(name), w.rand.IntN(2), func(got string) error { return difference(got, file.text) }))
+	w.ok(name, readAndCheckBy(w.program, name, w.rand.IntN(2), func(got string) error { return difference(got, file.text) }))
 }
 
 func (w *world) compareHeld(d *descriptor) {
 	text := d.inode.text
 	w.note("read %v", d)
 	if w.rand.IntN(2) == 0 {
-		info, err := d.Stat()
-		w.ok("fstat", wantSize(info, err, text))
+		size, err := d.Size()
+		w.ok("fstat", wantSize(size, err, text))
 	}
 	from := w.rand.IntN(len(text)+1) * w.rand.IntN(2)
 	got := make([]byte, len(text)-from+10)
-	n, err := unix.Pread(int(d.Fd()), got, int64(from))
+	n, err := d.Pread(got, int64(from))
 	w.ok("pread", err)
 	w.ok(fmt.Sprint("pread at ", from), difference(string(got[:n]), text[from:]))
 }
@@ -261,12 +285,6 @@ func (w *world) compareHeld(d *descriptor) {
 func (w *world) compareStored(file *inode) {
 	for _, name := range w.names() {
 		if w.files[name] == file {
-			if file.text == "" {
-				// A truncation with no data may wait for the kernel's release, which close does not.
-				for start := time.Now(); len(w.Stored(name)) > len(w.bom) && time.Since(start) < 10*time.Second; {
-					time.Sleep(100 * time.Microsecond)
-				}
-			}
 			stored := w.Stored(name)
 			w.ok("stored "+name, w.check(stored, file.text, file.stored))
 			if !w.hasWriter(file) {
@@ -288,8 +306,11 @@ func (w *world) remount() bool {
 	for len(w.held) > 0 {
 		w.close(w.held[0])
 	}
-	w.note("remount")
-	w.Remount()
+	// The clock goes both ways, and stays within the time for which the history is kept.
+	jump := time.Duration(w.rand.IntN(25)-12)*24*time.Hour - w.ahead
+	w.note("remount, with the clock moved by %v", jump)
+	w.subject.Restart(jump)
+	w.ahead += jump
 	for _, name := range w.names() {
 		w.compareStored(w.files[name])
 		w.compareSize(name, w.files[name])

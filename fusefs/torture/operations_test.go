@@ -31,8 +31,14 @@ var modelOperations = []struct {
 	{40, (*world).rename},
 	{30, (*world).link},
 	{25, (*world).unlink},
+	{30, (*world).bringBack},
+	{8, (*world).leaveAndReturn},
+	{30, (*world).copyFile},
+	{8, (*world).moveFolder},
+	{4, (*world).remakeFolder},
 	{40, (*world).changeBehind},
-	{1, (*world).remount},
+	{10, (*world).forget},
+	{2, (*world).remount},
 }
 
 func (w *world) open() bool {
@@ -44,10 +50,10 @@ func (w *world) open() bool {
 	if flags != os.O_RDONLY && w.rand.IntN(16) == 0 {
 		flags, file.text = flags|os.O_TRUNC, ""
 	}
-	f, err := open(w.In(name), flags)
+	f, err := w.subject.Open(name, flags)
 	w.ok("open "+name, err)
-	w.held = append(w.held, &descriptor{f, file, flags})
-	w.note("fd %d = open %s, flags %#o", f.Fd(), name, flags)
+	w.held = append(w.held, &descriptor{f, file, flags, w.step})
+	w.note("fd %d = open %s, flags %#o", w.step, name, flags)
 	return true
 }
 
@@ -66,20 +72,11 @@ func (w *world) close(d *descriptor) {
 	w.saved(d.inode)
 }
 
-// flush closes a duplicate, as the exit of a shell's child does.
-func flush(f *os.File) error {
-	fd, err := unix.Dup(int(f.Fd()))
-	if err != nil {
-		return err
-	}
-	return unix.Close(fd)
-}
-
 func (w *world) dupAndClose() bool {
 	d := w.anyHeld((*descriptor).writes)
 	if d != nil {
 		w.note("dup and close %v", d)
-		w.ok("close", flush(d.File))
+		w.ok("close", d.Flush())
 	}
 	return d != nil
 }
@@ -114,14 +111,14 @@ func (w *world) write() bool {
 	for off := from; text != ""; {
 		piece := text[:min(len(text), 1+w.rand.IntN(2*size))]
 		w.note("write %v at %d of %d: %d bytes, %.12q", d, off, len(old), len(piece), piece)
-		n, err := unix.Pwrite(int(d.Fd()), []byte(piece), int64(off))
+		n, err := d.Pwrite([]byte(piece), int64(off))
 		w.ok("write", err)
 		text, off = text[n:], off+n
 		// Half of a new character and half of an old one can make a third, which a close would have to store.
 		chimera := text != "" && !utf8.RuneStart(text[0]) && off < len(old) && utf8.ValidString(d.inode.text[:off]+old[off:])
 		if text != "" && !chimera && w.rand.IntN(8) == 0 {
 			w.note("dup and close %v", d)
-			w.ok("close", flush(d.File))
+			w.ok("close", d.Flush())
 		}
 	}
 	return true
@@ -153,7 +150,7 @@ func (w *world) truncateByName() bool {
 	name, file := w.anyFile()
 	file.text = w.resized(file.text)
 	w.note("truncate %s to %d", name, len(file.text))
-	w.ok("truncate", os.Truncate(w.In(name), int64(len(file.text))))
+	w.ok("truncate", w.subject.Truncate(name, int64(len(file.text))))
 	w.saved(file)
 	return true
 }
@@ -165,13 +162,12 @@ func (w *world) mapped(access, protection int, use func(d *descriptor, pages []b
 		return false
 	}
 	w.note("map %v", d)
-	info, err := d.Stat()
-	w.ok("fstat", wantSize(info, err, d.inode.text))
-	pages, err := unix.Mmap(int(d.Fd()), 0, len(d.inode.text), protection, unix.MAP_SHARED)
-	w.ok("mmap", err)
-	defer func() { w.ok("munmap", unix.Munmap(pages)) }()
-	w.ok("the mapping", difference(string(pages), d.inode.text))
-	use(d, pages)
+	size, err := d.Size()
+	w.ok("fstat", wantSize(size, err, d.inode.text))
+	w.ok("mmap", d.Map(len(d.inode.text), protection, func(pages []byte) {
+		w.ok("the mapping", difference(string(pages), d.inode.text))
+		use(d, pages)
+	}))
 	return true
 }
 
@@ -190,12 +186,18 @@ func (w *world) mapAndWrite() bool {
 	})
 }
 
+func (w *world) forget() bool {
+	w.note("forget")
+	w.subject.Forget()
+	return true
+}
+
 // lock makes the file's saves keep its inode, until the descriptor is closed.
 func (w *world) lock() bool {
 	d := w.anyHeld(func(*descriptor) bool { return true })
 	if d != nil {
 		w.note("lock %v", d)
-		w.ok("flock", unix.Flock(int(d.Fd()), unix.LOCK_SH|unix.LOCK_NB))
+		w.ok("flock", d.Lock())
 	}
 	return d != nil
 }

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"os"
 	"slices"
+
+	"github.com/utf8fs/utf8fs/fusefs/view/viewtest"
 )
 
 // The model's operations on names, and whole saves.
@@ -14,19 +16,19 @@ func (w *world) saveInPlace() bool {
 	if w.hasWriter(file) && len(w.relics) > 0 {
 		return false
 	}
-	way := pick(w.rand, inPlaceSavers)
+	way := pick(w.rand, viewtest.InPlace)
 	file.text = w.edited(file.text)
-	w.note("%s %s: %d bytes", way.name, name, len(file.text))
-	w.ok(way.name, way.save(w.In(name), file.text))
+	w.note("%s %s: %d bytes", way.Name, name, len(file.text))
+	w.ok(way.Name, way.Save(w.program, name, file.text))
 	w.saved(file)
 	return true
 }
 
 func (w *world) saveAsNewFile() bool {
 	name, old := w.anyFile()
-	way, file := pick(w.rand, newFileSavers), &inode{text: w.edited(old.text), stored: old.stored, created: w.step}
-	w.note("%s %s: %d bytes", way.name, name, len(file.text))
-	w.ok(way.name, way.save(w.In(name), file.text))
+	way, file := pick(w.rand, viewtest.Anew), &inode{text: w.edited(old.text), stored: old.stored, created: w.step}
+	w.note("%s %s: %d bytes", way.Name, name, len(file.text))
+	w.ok(way.Name, way.Save(w.program, name, file.text))
 	w.files[name] = file
 	w.saved(file)
 	return true
@@ -38,12 +40,12 @@ func (w *world) refuse() bool {
 	if !w.refuses || w.hasWriter(file) {
 		return false
 	}
-	way := pick(w.rand, slices.Concat(inPlaceSavers, newFileSavers[:3], []namedSaver{{"append", appendTo}}))
+	way := pick(w.rand, slices.Concat(viewtest.InPlace, viewtest.Anew[:3], []viewtest.Way{appending}))
 	text := w.edited(file.text)
 	at, _ := w.span(text)
-	w.note("%s %s: %d bytes, unmappable at %d", way.name, name, len(text), at)
-	w.ok(way.name, refused(way.save(w.In(name), text[:at]+unmappable+text[at:])))
-	if way.name == "unlink and create" {
+	w.note("%s %s: %d bytes, unmappable at %d", way.Name, name, len(text), at)
+	w.ok(way.Name, refused(way.Save(w.program, name, text[:at]+unmappable+text[at:])))
+	if way.Name == "unlink and create" {
 		file = &inode{text: file.text, stored: file.stored, created: w.step}
 		w.files[name] = file
 	}
@@ -63,10 +65,10 @@ func (w *world) refuseLate() bool {
 		text, start = w.edited(file.text)+text, ""
 	}
 	w.note("write %s with flags %#o: %d bytes, synced: %v, then unmappable", name, flags, len(text), syncs)
-	f, err := open(w.In(name), os.O_WRONLY|flags)
+	f, err := w.subject.Open(name, os.O_WRONLY|flags)
 	w.ok("open", err)
 	_, err = f.WriteString(text)
-	w.ok("write", errors.Join(err, flush(f)))
+	w.ok("write", errors.Join(err, f.Flush()))
 	if syncs {
 		w.ok("fsync", f.Sync())
 	}
@@ -82,29 +84,29 @@ func (w *world) refuseLate() bool {
 
 func (w *world) rename() bool {
 	from, file := w.anyFile()
-	to := pick(w.rand, modelNames)
+	to := pick(w.rand, w.paths())
 	old := w.files[to]
 	// Moving a new file over one that has changed since is a conflict, and is refused.
 	if old == file || old != nil && (len(w.files) <= 2 || file.created > 0 && old.changedBehind > file.created) {
 		return false
 	}
 	w.note("rename %s to %s", from, to)
-	w.ok("rename", os.Rename(w.In(from), w.In(to)))
+	w.ok("rename", w.subject.Rename(from, to))
 	delete(w.files, from)
-	w.files[to] = file
+	w.place(to, file)
 	w.saved(file)
 	return true
 }
 
 func (w *world) link() bool {
 	from, file := w.anyFile()
-	to := pick(w.rand, modelNames)
+	to := pick(w.rand, w.paths())
 	if w.files[to] != nil {
 		return false
 	}
 	w.note("link %s to %s", from, to)
-	w.ok("link", os.Link(w.In(from), w.In(to)))
-	w.files[to] = file
+	w.ok("link", w.subject.Link(from, to))
+	w.place(to, file)
 	w.saved(file)
 	return true
 }
@@ -113,16 +115,22 @@ func (w *world) unlink() bool {
 	if len(w.files) <= 2 {
 		return false
 	}
-	name, _ := w.anyFile()
-	w.note("unlink %s", name)
-	w.ok("unlink", os.Remove(w.In(name)))
-	delete(w.files, name)
+	w.remove(pick(w.rand, w.names()))
 	return true
+}
+
+func (w *world) remove(name string) {
+	w.note("unlink %s", name)
+	w.ok("unlink", w.subject.Remove(name))
+	if file := w.files[name]; !w.hasWriter(file) {
+		w.removed[name] = *file
+	}
+	delete(w.files, name)
 }
 
 // changeBehind rewrites, replaces or makes a file in the source. The next open shows it.
 func (w *world) changeBehind() bool {
-	name, file := pick(w.rand, modelNames), w.original()
+	name, file := pick(w.rand, w.paths()), w.original()
 	old, save := w.files[name], tempAndRename
 	if w.hasWriter(old) {
 		return false
@@ -134,7 +142,7 @@ func (w *world) changeBehind() bool {
 	}
 	w.note("change %s behind the mount, in place: %v", name, file == old)
 	w.ok("change", save(w.Behind(name), file.stored))
-	w.files[name] = file
+	w.place(name, file)
 	for _, other := range w.names() {
 		if w.files[other] == file {
 			w.compareView(other, file)
