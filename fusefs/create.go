@@ -65,6 +65,7 @@ func (m *mount) Create(_ <-chan struct{}, in *fuse.CreateIn, name string, out *f
 	if err != nil {
 		return statusOf(err)
 	}
+	defer m.named(name)
 	return statusOf(m.view.Create(e.Name, c, in.Flags, func(open *view.Handle) error { return created(open, &e, in.Flags, out) }))
 }
 

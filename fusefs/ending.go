@@ -21,12 +21,12 @@ func (s *Server) Wait() { <-s.done }
 func (s *Server) Unmount() error {
 	// A file that was just closed keeps the mount busy for a moment.
 	for _, pause := range []time.Duration{0, 10 * time.Millisecond, 50 * time.Millisecond} {
-		if time.Sleep(pause); Detach(s.m.dir, false) == nil {
+		if time.Sleep(pause); Detach(s.m.host.Point, false) == nil {
 			s.finish()
 			return nil
 		}
 	}
-	err := Detach(s.m.dir, true)
+	err := Detach(s.m.host.Point, true)
 	if err == nil {
 		s.End()
 	}

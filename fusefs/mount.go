@@ -3,6 +3,7 @@
 package fusefs
 
 import (
+	"cmp"
 	"errors"
 	"log"
 	"os"
@@ -31,7 +32,7 @@ type mount struct {
 
 	src     *source.Source
 	options control.Options
-	dir     string
+	host    control.Host
 
 	view     *view.FS
 	cache    kcache.Cache
@@ -59,10 +60,9 @@ type Server struct {
 }
 
 // Mount serves the folder or archive at sourcePath on dir, which must exist,
-// and returns when the mount is ready. echo, if not nil, is given every log
-// entry. Mount sets the process's umask to 0, as it is the caller's that
-// applies to new files.
-func Mount(sourcePath, dir string, o control.Options, echo func(records.Entry)) (*Server, error) {
+// and returns when the mount is ready. dir may be the source itself. Mount sets
+// the process's umask to 0, as it is the caller's that applies to new files.
+func Mount(sourcePath, dir string, o control.Options, host control.Host) (*Server, error) {
 	dir, err := source.RealPath(dir)
 	if err != nil {
 		return nil, err
@@ -75,20 +75,20 @@ func Mount(sourcePath, dir string, o control.Options, echo func(records.Entry)) 
 	go detect.Load()
 	go func() { _ = src.Forms.Refresh() }()
 	_, readOnly := src.Writable()
-	src.Log.Echo, o.LogPath, o.ReadOnly = echo, src.Log.Path(), o.ReadOnly || readOnly != nil
-	m, err := newMount(src, dir, o)
+	src.Log.Echo, o.LogPath, o.ReadOnly = host.Echo, src.Log.Path(), o.ReadOnly || readOnly != nil
+	m, err := newMount(src, dir, o, host)
 	if err != nil {
 		return nil, errors.Join(err, src.Close())
 	}
 	unix.Umask(0)
-	loop, err := serveloop.Mount(m, dir, m.mountOptions())
+	loop, err := serveloop.Mount(m, m.host.Point, m.mountOptions())
 	if errors.Is(err, serveloop.ErrNoDevice) {
-		err = errors.Join(err, Detach(dir, true))
+		err = errors.Join(err, Detach(m.host.Point, true))
 	}
 	if err != nil {
 		return nil, errors.Join(err, m.view.Close(), src.Close())
 	}
-	m.callers.Mounted()
+	m.callers.Mounted(m.host.Point)
 	s := &Server{m: m, done: make(chan struct{})}
 	go func() {
 		loop.Serve()
@@ -97,9 +97,10 @@ func Mount(sourcePath, dir string, o control.Options, echo func(records.Entry)) 
 	return s, nil
 }
 
-func newMount(src *source.Source, dir string, o control.Options) (m *mount, err error) {
+func newMount(src *source.Source, dir string, o control.Options, host control.Host) (m *mount, err error) {
+	host.Point = cmp.Or(host.Point, dir)
 	m = &mount{
-		RawFileSystem: fuse.NewDefaultRawFileSystem(), src: src, options: o, dir: dir,
+		RawFileSystem: fuse.NewDefaultRawFileSystem(), src: src, options: o, host: host,
 		callers:  caller.NewTable(caller.Options{RawFor: o.RawFor, ViewFor: o.ViewFor, Dir: dir}),
 		prefetch: prefetch.New(src, inListingOrder),
 	}

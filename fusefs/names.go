@@ -8,7 +8,14 @@ import (
 
 func (m *mount) Unlink(_ <-chan struct{}, in *fuse.InHeader, name string) fuse.Status {
 	e := m.entry(in, in.NodeId, name)
+	defer m.named(name)
 	return e.changed(m.view.Unlink(e.Name, m.identify(in.Pid), e.byStoredName()))
+}
+
+func (m *mount) named(name string) {
+	if m.host.Named != nil {
+		m.host.Named(name)
+	}
 }
 
 func (m *mount) Rmdir(_ <-chan struct{}, in *fuse.InHeader, name string) fuse.Status {

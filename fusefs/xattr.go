@@ -24,11 +24,22 @@ func (m *mount) GetXAttr(_ <-chan struct{}, in *fuse.InHeader, name string, dest
 	if !strings.HasPrefix(name, control.XattrPrefix) {
 		return n.readXattr(fuse.ENOATTR, func(open *source.Handle) (int, error) { return open.GetXattr(name, dest) })
 	}
+	if request, ok := strings.CutPrefix(name, control.XattrCommand); ok {
+		return 0, statusOf(m.startCommand(in, request))
+	}
 	value, err := n.ownXattr(in.Pid, name)
 	if err == nil && copy(dest, value) < len(value) {
 		err = unix.ERANGE
 	}
 	return uint32(len(value)), statusOf(err)
+}
+
+// startCommand is for the server's own user alone, as the command runs with the server's rights.
+func (m *mount) startCommand(in *fuse.InHeader, request string) error {
+	if m.host.Command == nil || int(in.Uid) != os.Geteuid() {
+		return unix.EPERM
+	}
+	return m.host.Command(int(in.Pid), request)
 }
 
 func (n *node) ownXattr(thread uint32, name string) (string, error) {

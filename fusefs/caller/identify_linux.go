@@ -62,9 +62,9 @@ func NewTable(o Options) *Table {
 	return t
 }
 
-// Mounted tells the table that its folder is now the mount.
-func (t *Table) Mounted() {
-	root, _ := FileAt(t.Dir) // failing that, no executable counts as the project's
+// Mounted tells the table where the mount has been made.
+func (t *Table) Mounted(point string) {
+	root, _ := FileAt(point) // failing that, no executable counts as the project's
 	t.device.Store(root.Device)
 }
 

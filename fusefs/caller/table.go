@@ -19,6 +19,7 @@ const (
 	namedView
 	rawCommand
 	runCommand
+	readingCommand
 )
 
 func (k kind) String() string {
@@ -33,6 +34,7 @@ func (k kind) String() string {
 		namedView:      "named by view-for",
 		rawCommand:     "the command utf8fs raw",
 		runCommand:     "the command utf8fs run",
+		readingCommand: "a command of utf8fs that decodes for itself",
 	}[k]
 }
 
@@ -124,6 +126,7 @@ var rows = []row{
 	{kind: ownProgram, names: "php php-cgi php-fpm"},
 	{kind: rawCommand, names: "utf8fs", only: "raw"},
 	{kind: runCommand, names: "utf8fs", only: "run"},
+	{kind: readingCommand, names: "utf8fs", only: "textconv scan"}, // a mount may cover its source
 	{names: "bwrap", traits: MakesSandbox},
 }
 

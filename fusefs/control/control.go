@@ -31,6 +31,9 @@ const (
 	// XattrSync, on any folder, is empty. Reading it returns once the mount shows
 	// every change made so far to the source, the pins and the rules.
 	XattrSync = XattrPrefix + "sync"
+	// XattrCommand, on any folder and followed by a request, is empty. Reading it has the
+	// server run a command for a process that cannot reach the source or the state folder.
+	XattrCommand = XattrPrefix + "command."
 )
 
 // Options are a mount's settings.

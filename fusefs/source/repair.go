@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -17,8 +18,9 @@ import (
 
 // Repair finishes with the saves that a killed process left behind, in any
 // source: it removes their temp files, and puts back the old bytes of a file
-// that was half rewritten. What it cannot reach now is left for the next call.
-func Repair(config Config) error {
+// that was half rewritten. What it cannot reach now is left for the next call,
+// as is what lies in the covered folders, whose paths lead to a view.
+func Repair(config Config, covered ...string) error {
 	state := records.OpenState(config.StateDir)
 	defer state.Close()
 	if config.LogPath == "" {
@@ -30,12 +32,12 @@ func Repair(config Config) error {
 		return nil
 	}
 	for _, slot := range slots {
-		err = errors.Join(err, repairSlot(filepath.Join(dir, slot.Name()), state, config.LogPath))
+		err = errors.Join(err, repairSlot(filepath.Join(dir, slot.Name()), state, config.LogPath, covered))
 	}
 	return err
 }
 
-func repairSlot(name string, state *records.State, logPath string) error {
+func repairSlot(name string, state *records.State, logPath string, covered []string) error {
 	slot, err := os.Open(name)
 	if err != nil {
 		return ignoreMissing(err)
@@ -60,13 +62,17 @@ func repairSlot(name string, state *records.State, logPath string) error {
 	if i.Kept != nil {
 		return errors.Join(i.reportKept(logPath), os.Remove(name))
 	}
+	path := filepath.Join(string(i.Root), string(i.Path))
+	if slices.ContainsFunc(covered, func(dir string) bool { return records.Within(path, dir) }) {
+		return nil
+	}
 	root, err := OpenRoot(string(i.Root))
 	if err != nil {
 		return ignoreMissing(err) // its disk may come back
 	}
 	defer root.Close()
 	if err := ignoreMissing(i.repair(root, state, records.NewLog(logPath, string(i.Root)))); err != nil {
-		return fmt.Errorf("cannot repair an interrupted save of %s: %w", filepath.Join(string(i.Root), string(i.Path)), err)
+		return fmt.Errorf("cannot repair an interrupted save of %s: %w", path, err)
 	}
 	return os.Remove(name)
 }

@@ -6,6 +6,7 @@
 package source
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -52,6 +53,8 @@ type Config struct {
 	// Passwords are tried on encrypted archives. The command line reads them from PasswordFile.
 	Passwords    []string `json:"-"`
 	PasswordFile string   `json:"-"`
+	// Uncovered, if set, is a path that leads to the folder while a mount covers its own.
+	Uncovered string `json:"-"`
 }
 
 // Source is a tree together with what is known of its files.
@@ -93,7 +96,7 @@ func Open(path string, config Config) (*Source, error) {
 	s.Forms = records.NewForms(treeFS{nearby{s}}, path, s.State, s.Log, config.Options)
 	switch {
 	case info.IsDir():
-		s.Root, err = OpenRoot(path)
+		s.Root, err = OpenRoot(cmp.Or(config.Uncovered, path))
 		s.Tree = s.Root
 	case info.Mode().IsRegular():
 		s.Tree, err = s.openAsArchive()

@@ -6,7 +6,6 @@ import (
 	"errors"
 
 	"github.com/utf8fs/utf8fs/fusefs/control"
-	"github.com/utf8fs/utf8fs/records"
 )
 
 // Without /proc a mount cannot tell programs apart, and so cannot keep its promises.
@@ -19,7 +18,7 @@ type server interface {
 	Unmount() error
 }
 
-func mount(string, string, control.Options, func(records.Entry)) (server, error) {
+func mount(string, string, control.Options, control.Host) (server, error) {
 	return nil, errNoMounts
 }
 

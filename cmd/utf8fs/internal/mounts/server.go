@@ -18,6 +18,7 @@ import (
 
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/config"
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/ui"
+	"github.com/utf8fs/utf8fs/fusefs/control"
 	"github.com/utf8fs/utf8fs/fusefs/source"
 	"github.com/utf8fs/utf8fs/records"
 )
@@ -115,7 +116,7 @@ func (r *Request) Serve(echo func(records.Entry), ready func()) error {
 
 	paceCollector()
 	ui.Report(source.Repair(r.Options.Config))
-	server, err := mount(r.Source, r.Dir, r.Options, echo)
+	server, err := mount(r.Source, r.Dir, r.Options, control.Host{Echo: echo})
 	if err != nil {
 		failure := ui.Errorf("cannot mount %s: %s", r.Source, strings.TrimSpace(strings.TrimPrefix(err.Error(), "open "+r.Source+": ")))
 		if source.IsLocked(err) {

@@ -1,0 +1,17 @@
+package control
+
+import "github.com/utf8fs/utf8fs/records"
+
+// Host is what the program that serves a mount adds to it. Every field is optional.
+type Host struct {
+	// Point is the folder to mount on, if the mount is then moved to where programs see it.
+	Point string
+	// Echo is given every log entry.
+	Echo func(records.Entry)
+	// Named is called when a file of this name has been created or unlinked, in
+	// any folder. The program that did so waits until it returns.
+	Named func(name string)
+	// Command starts the command that a process of the mount's owner asks for. It
+	// is given what follows [XattrCommand].
+	Command func(pid int, request string) error
+}
