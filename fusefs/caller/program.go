@@ -54,6 +54,10 @@ const (
 	RereadsMessage
 	// MakesSandbox is about to put bind mounts on the files that it looks at.
 	MakesSandbox
+	// SkipsSiblings works on whole folders, in which it must meet each file once.
+	SkipsSiblings
+	// RemovesFiles looks at each of its arguments before it removes or renames it.
+	RemovesFiles
 )
 
 // Program is a process as the mount sees it. It does not change.

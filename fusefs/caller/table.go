@@ -128,6 +128,8 @@ var rows = []row{
 	{kind: runCommand, names: "utf8fs", only: "run"},
 	{kind: readingCommand, names: "utf8fs", only: "textconv scan"}, // a mount may cover its source
 	{names: "bwrap", traits: MakesSandbox},
+	{names: "cp tar bsdtar rsync cpio bsdcpio pax scp zip 7z 7za 7zz chmod chown chgrp du", traits: SkipsSiblings},
+	{names: "rm mv", traits: SkipsSiblings | RemovesFiles},
 }
 
 // An interpreter is known by what it runs.

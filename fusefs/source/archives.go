@@ -131,8 +131,12 @@ func (s *Source) OpenArchive(name string, file File, reopen func() (File, error)
 	if err != nil {
 		return nil, err
 	}
-	tree.identity = xxh3.Hash(fmt.Append(nil, info.ID, info.Size, info.Mtime))
+	tree.identity = identityOf(&info)
 	return tree, nil
+}
+
+func identityOf(archive *Info) uint64 {
+	return xxh3.Hash(fmt.Append(nil, archive.ID, archive.Size, archive.Mtime))
 }
 
 func sameAgain(reopen func() (File, error), want records.Version) (File, error) {

@@ -49,7 +49,8 @@ type Config struct {
 	records.Options
 	StateDir string `json:"state"`
 	// LogPath is the log's place; by default it is in the state folder.
-	LogPath string `json:"log"`
+	LogPath  string   `json:"log"`
+	Siblings Siblings `json:"siblings,omitzero"`
 	// Passwords are tried on encrypted archives. The command line reads them from PasswordFile.
 	Passwords    []string `json:"-"`
 	PasswordFile string   `json:"-"`
@@ -67,7 +68,10 @@ type Source struct {
 	Forms *records.Forms
 	State *records.State
 	Log   *records.Log
+	// Siblings are not in its listings. The paths of its Tree may lead through those of archives.
+	Siblings Siblings
 
+	unpacked *unpacked
 	archives archive.Options
 	journal  *journal
 	names    *lru.Cache[records.ID, *Names]
@@ -86,7 +90,7 @@ func Open(path string, config Config) (*Source, error) {
 		return nil, err
 	}
 	s := &Source{Path: path, State: records.OpenState(config.StateDir), journal: newJournal(config.StateDir)}
-	s.archives = archiveOptions(config)
+	s.archives, s.Siblings = archiveOptions(config), config.Siblings
 	s.names, _ = lru.New[records.ID, *Names](cachedNames) // fails only for a size below 1
 	s.left, _ = lru.New[records.ID, int64](cachedNames)
 	if config.LogPath == "" {
@@ -105,6 +109,9 @@ func Open(path string, config Config) (*Source, error) {
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.archives.Budget.Close(), s.State.Close())
+	}
+	if s.unpacked = (&unpacked{Tree: s.Tree, source: s, opened: map[records.ID]*openedArchive{}}); s.Siblings.Archives {
+		s.Tree = s.unpacked
 	}
 	return s, nil
 }

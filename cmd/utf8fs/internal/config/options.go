@@ -35,7 +35,7 @@ type option struct {
 
 var options = []*option{
 	{
-		name: "encoding", usage: "take `ENC` where nothing stronger speaks and the bytes fit it", inSource: true,
+		name: "encoding", usage: "default encoding `ENC` for files with no BOM, pin, rule or declaration", inSource: true,
 		set: func(o *control.Options, value string) (err error) {
 			o.Encoding, err = Encoding(value)
 			return err
@@ -48,7 +48,7 @@ var options = []*option{
 		},
 	},
 	{
-		name: "rule", usage: "give matching files a form, as `GLOB=ENC[,crlf]`; a later rule wins", separator: ";", inSource: true,
+		name: "rule", usage: "set the encoding and line ending of matching files: `GLOB=ENC[,crlf]`; a later rule wins", separator: ";", inSource: true,
 		set: func(o *control.Options, value string) error {
 			rule, err := records.ParseRule(value)
 			o.Rules = append(o.Rules, rule)
@@ -70,24 +70,28 @@ var options = []*option{
 		},
 		get: func(o *control.Options) []string { return spell(o.Exclude) },
 	},
-	toggle("guess", "take the best candidate where a file would be undecided",
+	toggle("guess", "use the likeliest encoding when detection is unsure",
 		func(o *control.Options) *bool { return &o.Guess }),
 	choice("eol", "lf", "keep", "line endings in the view: `MODE` is lf (the default) or keep",
 		func(o *control.Options) *bool { return &o.KeepEOL }),
 	choice("declarations", "utf-8", "keep", "charset declarations in the view: `MODE` is utf-8 (the default) or keep",
 		func(o *control.Options) *bool { return &o.KeepDeclarations }),
-	choice("new-files", "neighbours", "utf-8", "the form of new files: `MODE` is neighbours (the default) or utf-8",
+	choice("new-files", "neighbours", "utf-8", "encoding of new files: `MODE` is neighbours (like nearby files, the default) or utf-8",
 		func(o *control.Options) *bool { return &o.NewUTF8 }),
 	toggle("fold", "store a look-alike for a character that the file's encoding lacks",
 		func(o *control.Options) *bool { return &o.Fold }),
-	toggle("read-only", "refuse every change",
+	toggle("read-only", "mount read-only",
 		func(o *control.Options) *bool { return &o.ReadOnly }),
-	toggle("allow-other", "let other users in, as far as each file's permissions allow",
+	toggle("allow-other", "let other users access the mount, subject to file permissions",
 		func(o *control.Options) *bool { return &o.AllowOther }),
 	programs("raw-for", "give `PROGRAM` and its children the stored bytes, as git and compilers get them", true,
 		func(o *control.Options) *[]string { return &o.RawFor }),
 	programs("view-for", "give `PROGRAM` and its children UTF-8, even if they would get the stored bytes", false,
 		func(o *control.Options) *[]string { return &o.ViewFor }),
+	toggle("archives", "show each archive NAME also as a read-only folder NAME.d",
+		func(o *control.Options) *bool { return &o.Siblings.Archives }),
+	toggle("documents", "show each Word document NAME.docx also as Markdown, NAME.docx.md",
+		func(o *control.Options) *bool { return &o.Siblings.Documents }),
 	{
 		name: "track-changes", usage: "store edits of Word documents as revisions; unset, each document decides", isSwitch: true,
 		set: func(o *control.Options, value string) error {
