@@ -8,7 +8,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 programs='
 fusermount3 demo,test,bench fuse3
 git         test,bench      git
-gcc         test            gcc libc6-dev
+gcc         test,bench      gcc libc6-dev
 bwrap       test            bubblewrap
 getfattr    test            attr
 node        test            nodejs
@@ -36,6 +36,9 @@ avfsd       bench           avfs
 fuse-zip    bench           fuse-zip
 convmvfs    bench           fuse-convmvfs
 rg          bench           ripgrep
+make        bench           make
+npm         bench           npm
+pandoc      bench           pandoc
 '
 
 die() {

@@ -79,7 +79,12 @@ func (b *bench) archiveRows(file *text, trees ...*tree) (rows []row) {
 		}
 		rows = append(rows, b.archiveRow(kind, &file.input, file.stored, file.plain))
 	}
-	return append(rows, b.zipListRow(100_000))
+	return rows
+}
+
+// largeZipRow has only the fastest peer.
+func (b *bench) largeZipRow(t *tree) row {
+	return b.archiveRow(archiveKind{extension: "zip", pack: packZip, peers: []string{"fuse-zip"}}, &t.input, t.stored, t.plain)
 }
 
 func (b *bench) archiveRow(kind archiveKind, of *input, stored, plain func() string) row {
@@ -90,34 +95,45 @@ func (b *bench) archiveRow(kind archiveKind, of *input, stored, plain func() str
 		if err := in.ready(); err != nil {
 			return nil, err
 		}
-		entrants := []*entrant{b.mountAndSearch(b.utf8fs(path), ".", noTarget, plain()), b.unpackAndSearch(kind, path, plain())}
-		var lines []line
+		ours := b.mountAndSearch(b.utf8fs(path), ".", noTarget, plain())
+		if err := ours.attempt(); err != nil {
+			return nil, err
+		}
+		entrants, patience := []*entrant{ours}, max(leastPatience, patienceFactor*ours.median())
+		if kind.unpack != "" {
+			entrants = append(entrants, b.unpackAndSearch(kind, path, plain()))
+		}
+		var tooSlow []string
 		for _, name := range kind.peers {
 			m, root := b.archivePeer(name, path)
 			peer := b.mountAndSearch(m, root, twiceAsFast, stored())
-			if slow, err := b.gaveUp(peer, m); err != nil {
-				return nil, fmt.Errorf("%s: %w", name, err)
+			if slow, err := b.gaveUp(peer, m, patience); err != nil {
+				return nil, err
 			} else if slow {
-				lines = append(lines, line{peer: name, theirs: "over " + showTime(peerPatience)})
+				tooSlow = append(tooSlow, name)
 			} else {
 				entrants = append(entrants, peer)
 			}
 		}
-		raced, err := b.race(entrants...)
-		return append(raced, lines...), err
+		lines, err := b.raceFor(archiveTime, entrants...)
+		for _, name := range tooSlow {
+			l := compare(ours.median(), name, patience, twiceAsFast)
+			l.theirs, l.ratio = "over "+l.theirs, "< "+l.ratio
+			lines = append(lines, l)
+		}
+		return lines, err
 	})
 }
 
 // archivePeer returns another program's mount, and the archive's folder in it.
 func (b *bench) archivePeer(name, path string) (m mount, root string) {
-	dir := filepath.Join(b.scratch, name)
 	switch name {
 	case "avfs": // which shows the whole system
-		return mount{name, dir, []string{"avfsd", dir}}, path + pick(filepath.Ext(path) == ".lzh", "#ulha", "#")
+		return b.peer(name, "avfsd"), path + pick(filepath.Ext(path) == ".lzh", "#ulha", "#")
 	case "fuse-zip":
-		return mount{name, dir, []string{name, "-r", path, dir}}, "."
+		return b.peer(name, name, "-r", path), "."
 	}
-	return mount{name, dir, []string{name, "-o", "readonly", path, dir}}, "."
+	return b.peer(name, name, "-o", "readonly", path), "."
 }
 
 // mountAndSearch times the mount too, since that is when some read the whole archive.
@@ -148,16 +164,20 @@ func (b *bench) unpackAndSearch(kind archiveKind, path, plain string) *entrant {
 	}
 }
 
-// peerPatience is how long a peer gets. Some start again from the top of the archive for every read.
-const peerPatience = 20 * time.Second
+const (
+	// A peer gets some times as long as utf8fs takes. Some start again from the top of the archive for every read.
+	patienceFactor, leastPatience = 4, 500 * time.Millisecond
+	// archiveTime is shorter than other rows', as there are so many.
+	archiveTime = time.Second
+)
 
 // gaveUp gives a peer one run, and cuts its mount off if that takes too long.
-func (b *bench) gaveUp(peer *entrant, m mount) (bool, error) {
+func (b *bench) gaveUp(peer *entrant, m mount, patience time.Duration) (bool, error) {
 	patient := b.ctx
-	limited, cancel := context.WithTimeout(patient, peerPatience)
+	limited, cancel := context.WithTimeout(patient, patience)
 	defer cancel()
 	b.ctx = limited
-	_, err := peer.attempt()
+	err := peer.attempt()
 	if b.ctx = patient; limited.Err() == nil {
 		return false, err
 	}

@@ -5,25 +5,30 @@ package main
 import (
 	"errors"
 	"path/filepath"
+	"time"
 )
 
-// commandRows time the commands: those that read on t and file, those that write on edited.
-func (b *bench) commandRows(t *tree, file *text, edited *tree) []row {
+// decodeRow has a target if limit is not 0.
+func (b *bench) decodeRow(file *text, limit time.Duration) row {
+	return file.row("decode", func() ([]line, error) {
+		decode, err1 := b.filter("utf8fs decode", file, noTarget)
+		iconv, err2 := b.filter(iconvCommand, file, noTarget)
+		if err := errors.Join(err1, err2); err != nil {
+			return nil, err
+		}
+		return b.within(limit, decode, iconv)
+	})
+}
+
+// commandRows time the commands: scan on t, and those that write on edited.
+func (b *bench) commandRows(t, edited *tree) []row {
 	return []row{
 		t.row("scan", func() ([]line, error) {
 			return b.race(&entrant{
-				name: "utf8fs", warm: true,
+				name:  "utf8fs",
 				run:   b.command("", "utf8fs", "scan", "--json", t.stored()),
 				check: counts(`"encoding":"gbk"`, t.files),
 			})
-		}),
-		file.row("decode", func() ([]line, error) {
-			decode, err1 := b.filter("utf8fs decode", file, noTarget)
-			iconv, err2 := b.filter(iconvCommand, file, noTarget)
-			if err := errors.Join(err1, err2); err != nil {
-				return nil, err
-			}
-			return b.race(decode, iconv)
 		}),
 		edited.row("replace", func() ([]line, error) {
 			// Putting the word back must give the bytes that were there.

@@ -83,7 +83,7 @@ func (b *bench) generatedTree(files int) *tree {
 				return err
 			}
 		}
-		return t.commit()
+		return t.makeRepo()
 	}
 	return t
 }
@@ -101,18 +101,20 @@ func (b *bench) realTree(dir string) *tree {
 		if err := b.mount(view); err != nil {
 			return err
 		}
-		return errors.Join(b.do("", "cp", "-r", view.dir, t.plain()), b.unmount(view), t.commit())
+		return errors.Join(b.do("", "cp", "-r", view.dir, t.plain()), b.unmount(view), t.makeRepo())
 	}
 	return t
 }
 
-func (t *tree) commit() error {
-	if err := t.b.do("", "cp", "-r", t.stored(), t.repo()); err != nil {
-		return err
-	}
+func (t *tree) makeRepo() error {
+	return errors.Join(t.b.do("", "cp", "-r", t.stored(), t.repo()), t.b.commit(t.repo()))
+}
+
+// commit makes a folder a repository with one commit.
+func (b *bench) commit(dir string) error {
 	time.Sleep(pause) // git rereads files that are as new as its index
 	// The threshold sends every file straight into one pack, as after a clone.
-	return t.b.do(t.repo(), shell(`git init -q; git -c core.bigFileThreshold=1 add -f .
+	return b.do(dir, shell(`git init -q; git -c core.bigFileThreshold=1 add -f .
 		git -c gc.auto=0 -c user.name=bench -c user.email=bench@example.com commit -qm Start`)...)
 }
 
@@ -177,6 +179,13 @@ func writeSource(random *rand.Rand, storedPath, plainPath string, size int, eol 
 			}
 			return nil
 		})
+	})
+}
+
+func writeText(path, text string) error {
+	return create(path, func(w *bufio.Writer) error {
+		_, err := w.WriteString(text)
+		return err
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 )
@@ -107,6 +108,28 @@ func (b *bench) plainTreeRows(t *tree) []row {
 	}
 }
 
+// deleteRow removes converted files, each of which undo can then bring back.
+func (b *bench) deleteRow(t *tree) row {
+	return t.row("rm -r of converted files", func() ([]line, error) {
+		mounts, sources, err := b.emptyMounts()
+		if err != nil {
+			return nil, err
+		}
+		var entrants []*entrant
+		for i, m := range mounts {
+			source := filepath.Join(sources[i], "project")
+			entrants = append(entrants, &entrant{
+				name: m.name, target: noSlower,
+				prepare: func() error {
+					return errors.Join(b.do("", "cp", "-r", t.stored(), source), b.mount(m), b.do(m.dir, ripgrep.argv...))
+				},
+				run: b.command(m.dir, "rm", "-r", "project"), check: b.succeeds("", "test", "!", "-e", source),
+			})
+		}
+		return b.race(entrants...)
+	})
+}
+
 // readText is a fast reader whose output proves what it read.
 var readText = []string{"cksum", textName}
 
@@ -128,10 +151,14 @@ func (b *bench) filter(command string, t *text, goal target) (*entrant, error) {
 	if err != nil {
 		return nil, err
 	}
-	check := b.readsText(t)
+	check, argv := b.readsText(t), strings.Fields(convert)
 	return &entrant{
-		name: strings.Fields(command)[0], target: goal,
-		run:   b.command(t.stored(), shell("exec "+convert+" > /dev/null")...),
+		name: argv[0], target: goal,
+		run: func() ([]byte, error) {
+			cmd := exec.CommandContext(b.ctx, argv[0], argv[1:]...)
+			cmd.Dir = t.stored()
+			return nil, cmd.Run()
+		},
 		check: func([]byte) error { return check(sum) },
 	}, nil
 }

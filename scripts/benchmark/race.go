@@ -14,8 +14,10 @@ import (
 const (
 	// pause outlasts FUSE's usual cache time of a second, as a person's pauses do.
 	pause = 1200 * time.Millisecond
-	// A row starts no new round after rowBudget, unless -rounds asks for more than three.
-	rowBudget = 15 * time.Second
+
+	// A row has usualRounds, but starts none after mostTime, and goes on until leastTime.
+	usualRounds         = 5
+	leastTime, mostTime = 300 * time.Millisecond, 4 * time.Second
 )
 
 // An entrant is one side of a race: utf8fs or a peer.
@@ -25,30 +27,37 @@ type entrant struct {
 	prepare func() error // not timed; may be nil
 	run     func() (output []byte, err error)
 	check   func(output []byte) error // not timed
-	warm    bool                      // gets an untimed run first
+	warm    bool                      // gets an untimed run first, and a pause before each other
+	then    *entrant                  // is timed straight after each run, and has lines of its own
 
 	idleSince time.Time
 	times     []time.Duration
 }
 
 // race times the entrants in turn, and compares the first with each of the others.
-func (b *bench) race(entrants ...*entrant) ([]line, error) {
+func (b *bench) race(entrants ...*entrant) ([]line, error) { return b.raceFor(mostTime, entrants...) }
+
+// raceFor is a race that starts no round after the given time. Times that an entrant has already count as its first rounds.
+func (b *bench) raceFor(limit time.Duration, entrants ...*entrant) ([]line, error) {
 	for _, e := range entrants {
 		if e.warm {
-			if _, err := e.attempt(); err != nil {
-				return nil, fmt.Errorf("%s: %w", e.name, err)
+			if err := e.attempt(); err != nil {
+				return nil, err
+			}
+			for ; e != nil; e = e.then {
+				e.times = nil
 			}
 		}
 	}
-	start := time.Now()
-	for round := 0; round < b.rounds && (b.rounds > 3 || time.Since(start) < rowBudget); round++ {
+	for round, start := 0, time.Now(); b.hasTime(round, time.Since(start), limit); round++ {
 		for i := range entrants {
 			e := entrants[(i+round)%len(entrants)] // none always goes first
-			took, err := e.attempt()
-			if err != nil {
-				return nil, fmt.Errorf("%s: %w", e.name, err)
+			if len(e.times) > round {
+				continue
 			}
-			e.times = append(e.times, took)
+			if err := e.attempt(); err != nil {
+				return nil, err
+			}
 		}
 	}
 
@@ -56,30 +65,62 @@ func (b *bench) race(entrants ...*entrant) ([]line, error) {
 	if len(entrants) == 1 {
 		return []line{{ours: showTime(ours.median()), runs: len(ours.times)}}, nil
 	}
-	var lines []line
+	var lines, later []line
 	for _, peer := range entrants[1:] {
 		l := compare(ours.median(), peer.name, peer.median(), peer.target)
 		l.runs = len(ours.times)
 		lines = append(lines, l)
-	}
-	return lines, nil
-}
-
-func (e *entrant) attempt() (time.Duration, error) {
-	time.Sleep(time.Until(e.idleSince.Add(pause)))
-	if e.prepare != nil {
-		if err := e.prepare(); err != nil {
-			return 0, err
+		if ours.then != nil {
+			l = compare(ours.then.median(), peer.name, peer.then.median(), peer.target)
+			l.detail, l.runs = "; then "+ours.then.name, len(ours.times)
+			later = append(later, l)
 		}
 	}
-	start := time.Now()
-	output, err := e.run()
-	took := time.Since(start)
+	return append(lines, later...), nil
+}
+
+// within is a race in which the first entrant's target is a time.
+func (b *bench) within(limit time.Duration, entrants ...*entrant) ([]line, error) {
+	lines, err := b.race(entrants...)
+	if err == nil && limit > 0 {
+		lines[0].target, lines[0].result = "≤ "+showTime(limit), verdict(entrants[0].median() <= limit)
+	}
+	return lines, err
+}
+
+func (b *bench) hasTime(round int, spent, limit time.Duration) bool {
+	if b.rounds > 0 {
+		return round < b.rounds
+	}
+	if b.quick {
+		spent *= 4
+	}
+	return spent < leastTime || round < usualRounds && spent < limit
+}
+
+// attempt adds one time.
+func (e *entrant) attempt() (err error) {
+	if e.warm {
+		time.Sleep(time.Until(e.idleSince.Add(pause)))
+	}
+	if e.prepare != nil {
+		err = e.prepare()
+	}
+	var output []byte
+	if start := time.Now(); err == nil {
+		output, err = e.run()
+		e.times = append(e.times, time.Since(start))
+	}
 	if err == nil {
 		err = e.check(output)
 	}
-	e.idleSince = time.Now()
-	return took, err
+	if err == nil && e.then != nil {
+		err = e.then.attempt()
+	}
+	if e.idleSince = time.Now(); err != nil {
+		return fmt.Errorf("%s: %w", e.name, err)
+	}
+	return nil
 }
 
 func (e *entrant) median() time.Duration {

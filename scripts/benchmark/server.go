@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -15,7 +14,6 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/moby/sys/mountinfo"
 	"golang.org/x/sys/unix"
 )
 
@@ -25,26 +23,18 @@ const (
 	idleTime     = 3 * time.Second
 )
 
-func (b *bench) serverRows(listed, scanned *tree) []row {
-	return []row{
-		listed.row("ls and find without sizes", func() ([]line, error) { return b.listWithoutReading(listed) }),
-		scanned.row("server after rg of two trees", func() ([]line, error) { return b.serverCost(scanned) }),
-	}
+func (b *bench) listingRow(t *tree) row {
+	return t.row("ls and find without sizes", func() ([]line, error) { return b.listWithoutReading(t) })
 }
 
 func (b *bench) mountReady(t *tree) ([]line, error) {
 	view := b.utf8fs(t.repo())
-	e := &entrant{
+	return b.within(readyTarget, &entrant{
 		name:    view.name,
 		prepare: func() error { return b.clear(view) },
 		run:     func() ([]byte, error) { return nil, b.start(view) },
 		check:   b.succeeds(view.dir, "test", "-f", ".git/HEAD"),
-	}
-	lines, err := b.race(e)
-	if err == nil {
-		lines[0].target, lines[0].result = "≤ "+showTime(readyTarget), verdict(e.median() <= readyTarget)
-	}
-	return lines, err
+	})
 }
 
 // listWithoutReading has inotify report every read of a file in the source.
@@ -64,7 +54,7 @@ func (b *bench) listWithoutReading(t *tree) ([]line, error) {
 		return nil, err
 	}
 	list := shell(`ls -R; find . -name '*.c'`)
-	if _, err := b.fresh(b.utf8fs(t.stored()), noTarget, sameLines(b.command(t.plain(), list...), nil), list...).attempt(); err != nil {
+	if err := b.fresh(b.utf8fs(t.stored()), noTarget, sameLines(b.command(t.plain(), list...), nil), list...).attempt(); err != nil {
 		return nil, err
 	}
 	time.Sleep(pause) // for reads in the background
@@ -91,39 +81,28 @@ func fileReads(watch int) (reads int, err error) {
 }
 
 // serverCost searches both stored copies of t in one mount, then leaves the server alone.
-func (b *bench) serverCost(t *tree) (lines []line, err error) {
-	view := b.utf8fs(t.sources(), "-f")
-	if err := b.clear(view); err != nil {
+func (b *bench) serverCost(t *tree) ([]line, error) {
+	view := b.foreground(t.sources())
+	if err := b.mount(view); err != nil {
 		return nil, err
 	}
-	server := exec.Command(view.argv[0], view.argv[1:]...)
-	if err := server.Start(); err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, server.Process.Signal(unix.SIGTERM), server.Wait()) }()
-	time.Sleep(pause)
-	if mounted, err := mountinfo.Mounted(view.dir); !mounted {
-		return nil, errors.Join(errors.New("the server did not mount"), err)
-	}
-
 	check := b.like(ripgrep, t.plain())
 	for _, dir := range []string{t.stored(), t.repo()} {
 		search := entrant{run: b.command(filepath.Join(view.dir, filepath.Base(dir)), ripgrep.argv...), check: check}
-		if _, err := search.attempt(); err != nil {
+		if err := search.attempt(); err != nil {
 			return nil, err
 		}
 	}
-	proc := fmt.Sprint("/proc/", server.Process.Pid)
+	proc := b.proc(view)
 	time.Sleep(idleTime)
 	before, err1 := cpuTicks(proc)
 	time.Sleep(idleTime)
 	after, err2 := cpuTicks(proc)
 	peak, err3 := peakMiB(proc)
 
-	memory := absolute(fmt.Sprint(peak, " MiB"), fmt.Sprint("< ", memoryTarget, " MiB"), peak < memoryTarget)
 	idle := absolute(fmt.Sprint(after-before, " ticks"), "none", after == before)
-	memory.detail, idle.detail = " each; peak memory", fmt.Sprint(" each; CPU in ", idleTime, " idle")
-	return []line{memory, idle}, errors.Join(err1, err2, err3)
+	idle.detail = fmt.Sprint("; CPU in ", idleTime, " idle")
+	return []line{memory(peak, memoryTarget), idle}, errors.Join(err1, err2, err3)
 }
 
 // cpuTicks adds utime and stime, fields 14 and 15 of stat in proc(5).

@@ -22,8 +22,7 @@ type line struct {
 
 // A target is the greatest ratio of utf8fs's time to a peer's that counts as met.
 type target struct {
-	ratio   float64 // 0: none
-	stretch bool
+	ratio float64 // 0: none
 }
 
 var (
@@ -41,7 +40,7 @@ func compare(ours time.Duration, peer string, theirs time.Duration, t target) li
 func rate(ratio float64, t target) line {
 	l := line{ratio: fmt.Sprintf("%.2f", ratio)}
 	if t != noTarget {
-		l.target = fmt.Sprintf("≤ %.2f%s", t.ratio, pick(t.stretch, " (stretch)", ""))
+		l.target = fmt.Sprintf("≤ %.2f", t.ratio)
 		l.result = verdict(ratio <= t.ratio)
 	}
 	return l
@@ -50,6 +49,13 @@ func rate(ratio float64, t target) line {
 // absolute is a line whose target does not depend on a peer.
 func absolute(value, goal string, met bool) line {
 	return line{ours: value, target: goal, result: verdict(met)}
+}
+
+// memory is the line for a peak in MiB.
+func memory(peak, below int) line {
+	l := absolute(fmt.Sprint(peak, " MiB"), fmt.Sprint("< ", below, " MiB"), peak < below)
+	l.detail = "; peak memory"
+	return l
 }
 
 func verdict(met bool) string { return pick(met, "met", "**missed**") }
@@ -95,10 +101,15 @@ func printHeader(data string) error {
 	fmt.Printf("%s, %d cores, %.0f GiB, %s, Linux %s, %s, uid %d.\n", cpu, runtime.NumCPU(),
 		float64(memory.Totalram)*float64(memory.Unit)/(1<<30), disk.FSType,
 		unix.ByteSliceToString(system.Release[:]), runtime.Version(), os.Getuid())
-	fmt.Print("Times are medians. The ratio is utf8fs's time over the peer's: lower is better.\n\n",
+	fmt.Println("Times are medians. The ratio is utf8fs's time over the peer's: lower is better.")
+	fmt.Printf("bindfs has `-o %s`. The floor answers each request at once, from memory.\n", bindfsOptions)
+	return nil
+}
+
+func printGroup(name string) {
+	fmt.Print("\n### ", name, "\n\n",
 		"| work | utf8fs | peer | its time | ratio | target | result | runs |\n",
 		"|---|--:|---|--:|--:|---|---|--:|\n")
-	return nil
 }
 
 func printLines(name string, lines []line) {

@@ -3,8 +3,11 @@
 package main
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
+	"time"
 )
 
 // A walk is a command that visits a whole tree.
@@ -40,32 +43,58 @@ func (b *bench) walker(name string, t target, w walk, dir, reference string) *en
 	return &entrant{name: name, target: t, warm: true, run: b.command(dir, w.argv...), check: b.like(w, reference)}
 }
 
-func (b *bench) treeRows(t *tree) []row {
-	var writable, readOnly []row
+// thinkingTime is how long an agent takes to give its first command.
+const thinkingTime = 3 * time.Second
+
+// wellAhead is the target for searches.
+var wellAhead = target{ratio: 0.75}
+
+// agentRows time what an agent does in a repository.
+func (b *bench) agentRows(t *tree) (rows []row) {
 	for _, w := range []walk{ripgrep, grep, find} {
-		writable = append(writable, t.row("warm "+w.name+", writable", func() ([]line, error) { return b.warmWritable(t, w) }))
-		readOnly = append(readOnly, t.row("warm "+w.name+", read-only", func() ([]line, error) { return b.warmReadOnly(t, w) }))
+		rows = append(rows, t.row("warm "+w.name, func() ([]line, error) { return b.warmWritable(t, w, true) }))
 	}
-	return slices.Concat(writable, readOnly, []row{
-		t.row("first rg", func() ([]line, error) { return b.firstSearch(t) }),
-		t.row("first git status", func() ([]line, error) { return b.firstStatus(t) }),
-		t.row("git status", func() ([]line, error) { return b.gitStatus(t) }),
-		t.row("mount ready", func() ([]line, error) { return b.mountReady(t) }),
-	})
+	return append(rows,
+		t.row(fmt.Sprint("first rg, ", thinkingTime.Seconds(), " s after run starts"), func() ([]line, error) { return b.searchAfterThinking(t) }),
+		t.row("later git status", func() ([]line, error) { return b.gitStatus(t) }))
 }
 
-func (b *bench) warmWritable(t *tree, w walk) ([]line, error) {
+// mountRows time a new mount, and a read-only one with no repository.
+func (b *bench) mountRows(t *tree) []row {
+	rows := []row{
+		t.row("mount ready", func() ([]line, error) { return b.mountReady(t) }),
+		t.row("first rg, at once", func() ([]line, error) { return b.firstSearch(t) }),
+		t.row("first git status", func() ([]line, error) { return b.firstStatus(t) }),
+	}
+	for _, w := range []walk{ripgrep, grep, find} {
+		rows = append(rows, t.row("warm "+w.name+", read-only", func() ([]line, error) { return b.warmReadOnly(t, w) }))
+	}
+	return rows
+}
+
+// largeTreeRows are the few that show whether time and memory grow with the tree.
+func (b *bench) largeTreeRows(t *tree) []row {
+	return []row{
+		t.row("mount ready", func() ([]line, error) { return b.mountReady(t) }),
+		t.row("warm rg", func() ([]line, error) { return b.warmWritable(t, ripgrep, false) }),
+		t.row("first rg, at once", func() ([]line, error) { return b.firstSearch(t) }),
+		t.row("server after rg of two copies", func() ([]line, error) { return b.serverCost(t) }),
+	}
+}
+
+func (b *bench) warmWritable(t *tree, w walk, allPeers bool) ([]line, error) {
 	view, bind := b.utf8fs(t.repo()), b.bindfs(t.repo())
 	mounts := []mount{view, bind}
 	entrants := []*entrant{
 		b.walker(view.name, noTarget, w, view.dir, t.plain()),
-		b.walker(bind.name, twiceAsFast, w, bind.dir, t.stored()),
-		b.walker("UTF-8 copy", target{ratio: 3, stretch: true}, w, t.plain(), t.plain()),
+		b.walker(bind.name, wellAhead, w, bind.dir, t.stored()),
+		b.walker("UTF-8 copy", noTarget, w, t.plain(), t.plain()),
 	}
-	// On the largest tree it would double the length of the whole run.
-	if conv := b.convmvfs(t.repo()); !b.quick && t.files <= 5_000 {
-		mounts = append(mounts, conv)
-		entrants = append(entrants, b.walker(conv.name, noTarget, w, conv.dir, t.stored()))
+	if floor := b.floor(t.plain()); allPeers {
+		mounts, entrants = append(mounts, floor), append(entrants, b.walker(floor.name, noTarget, w, floor.dir, t.plain()))
+	}
+	if conv := b.convmvfs(t.repo()); allPeers && w.name == ripgrep.name {
+		mounts, entrants = append(mounts, conv), append(entrants, b.walker(conv.name, noTarget, w, conv.dir, t.stored()))
 	}
 	if err := b.mount(mounts...); err != nil {
 		return nil, err
@@ -99,6 +128,28 @@ func (b *bench) firstSearch(t *tree) ([]line, error) {
 		b.fresh(b.bindfs(t.repo()), noSlower, b.like(ripgrep, t.stored()), ripgrep.argv...))
 }
 
+// searchAfterThinking leaves only utf8fs alone for a while: the peers would do nothing in that time.
+func (b *bench) searchAfterThinking(t *tree) ([]line, error) {
+	if err := b.do(t.repo(), ripgrep.argv...); err != nil { // into the page cache
+		return nil, err
+	}
+	var agent *agentShell
+	inView := b.like(ripgrep, t.plain())
+	return b.race(
+		&entrant{
+			name: "utf8fs",
+			prepare: func() (err error) {
+				defer time.Sleep(thinkingTime)
+				agent, err = b.startShell("", "utf8fs", "run", t.repo(), "--")
+				return err
+			},
+			run:   func() ([]byte, error) { return agent.command(ripgrep.argv...)() },
+			check: func(output []byte) error { return errors.Join(b.endShells(), inView(output)) },
+		},
+		b.fresh(b.bindfs(t.repo()), wellAhead, b.like(ripgrep, t.stored()), ripgrep.argv...),
+		b.fresh(b.floor(t.plain()), noTarget, inView, ripgrep.argv...))
+}
+
 func (b *bench) firstStatus(t *tree) ([]line, error) {
 	status, clean := []string{"git", "status", "--porcelain"}, counts("\n", 0)
 	// This brings the index up to date.
@@ -110,33 +161,17 @@ func (b *bench) firstStatus(t *tree) ([]line, error) {
 
 // gitStatus alternates git and rg, as someone at work does, and times each.
 func (b *bench) gitStatus(t *tree) ([]line, error) {
-	view, bind := b.utf8fs(t.repo()), b.bindfs(t.repo())
-	if err := b.mount(view, bind); err != nil {
-		return nil, err
-	}
-	var statuses, searches []*entrant
-	for i, m := range []mount{view, bind} {
-		search := b.walker(m.name, noSlower, ripgrep, m.dir, pick(i == 0, t.plain(), t.stored()))
-		status := &entrant{name: m.name, target: noSlower, warm: true, run: b.command(m.dir, "git", "status", "--porcelain")}
-		status.check = func(changes []byte) error {
-			if err := counts("\n", 0)(changes); err != nil {
-				return err
-			}
-			search.idleSince = search.idleSince.Add(-pause)
-			took, err := search.attempt()
-			search.times = append(search.times, took)
-			return err
-		}
-		statuses, searches = append(statuses, status), append(searches, search)
-	}
-	lines, err := b.race(statuses...)
+	places, err := b.workplaces(t.repo(), noTarget, target{ratio: 1.2})
 	if err != nil {
 		return nil, err
 	}
-	for _, search := range searches {
-		search.times = search.times[1:] // the warm-up
+	time.Sleep(pause) // git rereads files that are as new as its index
+	var entrants []*entrant
+	for i, p := range places {
+		entrants = append(entrants, &entrant{
+			name: p.name, target: p.target, warm: true, run: b.command(p.dir, "git", "status", "--porcelain"), check: counts("\n", 0),
+			then: &entrant{name: ripgrep.name, run: b.command(p.dir, ripgrep.argv...), check: b.like(ripgrep, pick(i == 0, t.plain(), t.stored()))},
+		})
 	}
-	after := compare(searches[0].median(), bind.name, searches[1].median(), noSlower)
-	after.detail, after.runs = "; rg straight after", lines[0].runs
-	return append(lines, after), nil
+	return b.race(entrants...)
 }
