@@ -20,6 +20,9 @@ import (
 // and its stamp. The first two digits name a sub-folder, so that finding one
 // path's entries does not take listing all.
 
+// retiredMark ends the name of an entry that undo passes over.
+const retiredMark = "-retired"
+
 // movesFollowed bounds the earlier names under which a file's entries are looked for.
 const movesFollowed = 64
 
@@ -33,15 +36,31 @@ func (s *State) historyFile(name string) string {
 	return filepath.Join(s.dir, undoFolder, name[:min(len(name), 2)], filepath.Base(name))
 }
 
+// findHistory returns the file of an entry, retired or not.
+func (s *State) findHistory(name string) (file string, err error) {
+	file = s.historyFile(name)
+	if _, err = os.Lstat(file); err != nil {
+		file += retiredMark
+		_, err = os.Lstat(file)
+	}
+	return file, err
+}
+
 // HasHistory reports whether the entry of this name is still there.
 func (s *State) HasHistory(name string) bool {
-	_, err := os.Lstat(s.historyFile(name))
+	_, err := s.findHistory(name)
 	return err == nil
 }
 
 // History returns the entry of a name that [State.KeepRemoved] gave.
 func (s *State) History(name string) (*Undo, error) {
-	return s.readUndo(s.historyFile(name), func(*Undo) bool { return true })
+	file, _ := s.findHistory(name) // reading meets the same error
+	return s.readUndo(file, func(*Undo) bool { return true })
+}
+
+// RetireHistory makes undo pass over the entry of such a name. Its bytes stay, for a copy of the removed file.
+func (s *State) RetireHistory(name string) error {
+	return os.Rename(s.historyFile(name), s.historyFile(name)+retiredMark)
 }
 
 // DropHistory removes the entry of such a name.
@@ -62,7 +81,7 @@ func (s *State) entriesOf(path string, before Stamp, renamed bool, budget *int) 
 	entries, _ := os.ReadDir(dir) // absent until the first entry
 	for _, entry := range entries {
 		digits, isOwn := strings.CutPrefix(entry.Name(), prefix)
-		if stamp, _ := strconv.ParseInt(digits, 16, 64); isOwn && Stamp(stamp) < before {
+		if stamp, retired := strconv.ParseInt(digits, 16, 64); isOwn && retired == nil && Stamp(stamp) < before {
 			found = append(found, pastEntry{filepath.Join(dir, entry.Name()), path, Stamp(stamp), renamed})
 		}
 	}
@@ -87,7 +106,7 @@ func (s *State) LastUndo(path string, content io.ReaderAt, size int64) (*Undo, e
 			if u.Removed != nil {
 				applies = !entry.renamed && errors.Is(nothing, ErrNoHistory)
 			} else if content != nil {
-				applies = u.size == size && hashRange(content, u.HashFrom(), size) == u.hash
+				applies = u.size == size && u.Offset <= size && hashRange(content, u.HashFrom(), size) == u.hash
 			}
 			return content != nil || applies
 		})
@@ -150,7 +169,7 @@ func (s *State) entriesBelow(path string) (found []*Undo, err error) {
 func (s *State) RemovedBelow(dir string) (paths []string, err error) {
 	entries, err := s.entriesBelow(dir)
 	for _, u := range entries {
-		if u.Removed != nil && u.path != dir {
+		if u.Removed != nil && u.path != dir && !strings.HasSuffix(u.file, retiredMark) {
 			paths = append(paths, u.path)
 		}
 	}

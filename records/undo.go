@@ -27,6 +27,8 @@ const (
 	undoResult  = "utf8fs undo 2 %016x %016x %016x %016x\n"
 	// undoContext is how much before an append must be unchanged to undo it.
 	undoContext = 256 << 10
+	// unfinished stands for the checksum until all of a large entry is written.
+	unfinished = 0
 )
 
 // Reasons why there is nothing to restore.
@@ -129,7 +131,9 @@ func (u *Undo) write(old io.Reader, size int64) error {
 			return err
 		}
 		_, _ = sum.Write(*buf)
-		u.checksum = sum.Sum64()
+		if u.checksum = sum.Sum64(); size > SmallFile {
+			u.checksum = unfinished
+		}
 		if _, err := f.Write(append(append(u.result(), before...), *buf...)); err != nil || size <= SmallFile {
 			return err
 		}
@@ -155,7 +159,7 @@ func (u *Undo) Drop() error {
 }
 
 // readUndo reads an entry, and its bytes if wanted, given the rest, says so. It
-// returns io.EOF for an entry whose writer was killed before the first byte.
+// returns io.EOF for an entry whose writer was killed, and so never took the step.
 func (s *State) readUndo(name string, wanted func(*Undo) bool) (*Undo, error) {
 	f, err := os.Open(name)
 	if err != nil {
@@ -175,6 +179,8 @@ func (s *State) readUndo(name string, wanted func(*Undo) bool) (*Undo, error) {
 		return nil, fmt.Errorf("%s is in a format that this utf8fs does not know; upgrade utf8fs", name)
 	case u.parse(version, result, before) != nil:
 		return nil, ErrDamaged
+	case version > 1 && u.checksum == unfinished:
+		return nil, io.EOF
 	case !wanted(u):
 		return u, nil
 	}

@@ -42,7 +42,7 @@ func (d *Draft) Abort(p Place, cause error) (remove bool) {
 			d.saver.src.Notice(records.StoreFailed, d.Path(), "the part of a refused save that was stored could not be taken back; run utf8fs undo: "+err.Error())
 		}
 	}
-	if remove {
+	if remove && d.making != "" {
 		d.saver.unmake(d.Path(), d.earlier)
 	}
 	d.state, d.err, d.dirty = Refused, cause, false
@@ -68,7 +68,7 @@ func (d *Draft) revert(p Place, remove bool) error {
 	return err
 }
 
-// keepSoFar puts the held text on disk, in the state folder. A failure costs only that safety.
+// keepSoFar puts the held text on disk, in the state folder. A failure costs only that safety, and is logged once.
 func (d *Draft) keepSoFar() {
 	var err error
 	if d.spool == nil {
@@ -78,8 +78,15 @@ func (d *Draft) keepSoFar() {
 	if err == nil {
 		_, err = d.spool.WriteAt(d.text[d.spooled:], int64(d.spooled))
 	}
-	if err == nil && d.spool.Truncate(int64(len(d.text))) == nil {
+	if err == nil {
+		err = d.spool.Truncate(int64(len(d.text)))
+	}
+	switch {
+	case err == nil:
 		d.spooled = len(d.text)
+	case !d.spoolFailed:
+		d.spoolFailed = true
+		d.saver.src.Notice(records.StoreFailed, d.Path(), "the text of a save that is still open cannot be kept: "+err.Error())
 	}
 }
 

@@ -269,18 +269,37 @@ func (o *Origins) find(name string, c *Creator, earlier *Earlier, text io.Reader
 			found = append(found, candidate)
 		}
 	}
-	if len(found) == 0 && size > 0 {
-		head, _ := records.ReadAll(text, min(size, records.TextKeySize)) // what cannot be read matches nothing
-		found = slices.DeleteFunc(o.removedAs(name, head), func(c *original) bool { return c.removal.Size != size || c.removal.Hash != hash() })
-		for _, read := range o.withView(o.namesakesOf(name), size, hash) {
-			found = append(found, &original{path: read.record.Path(), converted: true, written: read.written, read: read, likeness: likeness(name, read.record.Path())})
-		}
+	if best := o.best(found, earlier); best != nil || size == 0 {
+		return best
 	}
+	head, _ := records.ReadAll(text, min(size, records.TextKeySize)) // what cannot be read matches nothing
+	found = slices.DeleteFunc(o.removedAs(name, head), func(c *original) bool { return c.removal.Size != size || c.removal.Hash != hash() })
+	for _, read := range o.withView(o.namesakesOf(name), size, hash) {
+		found = append(found, &original{path: read.record.Path(), converted: true, written: read.written, read: read, likeness: likeness(name, read.record.Path())})
+	}
+	return o.best(found, earlier)
+}
+
+// best returns the likeliest original whose bytes are still to be had, or nil.
+func (o *Origins) best(found []*original, earlier *Earlier) *original {
 	found = slices.DeleteFunc(found, func(c *original) bool { return earlier != nil && !c.outranks(earlier) })
-	if len(found) == 0 {
-		return nil
+	for len(found) > 0 {
+		best := slices.MaxFunc(found, (*original).compare)
+		if o.hasBytes(best) {
+			return best
+		}
+		found = slices.DeleteFunc(found, func(c *original) bool { return c == best })
 	}
-	return slices.MaxFunc(found, (*original).compare)
+	return nil
+}
+
+// hasBytes reports whether a copy can be made. A file may have changed since it was read.
+func (o *Origins) hasBytes(c *original) (has bool) {
+	if !c.converted || c.read == nil {
+		return true
+	}
+	o.withBytes(c.read, func(io.ReaderAt) { has = true })
+	return has
 }
 
 // copyOf returns the stored bytes of an original, once it has found that they show as the text.

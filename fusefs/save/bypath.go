@@ -229,10 +229,10 @@ func (d *Draft) Continue(e *Earlier, at *source.Place, appends bool) error {
 	return nil
 }
 
-// takeBack forgets a removal whose bytes are at their path again, or in the history of a save.
+// takeBack leaves undo no step for a removal whose bytes are at their path again, or in the history of a save.
 func (o *Origins) takeBack(name string, e *Earlier) {
 	if o.dropUnwritten(name); e.history != "" {
-		_ = o.src.State.DropHistory(e.history) // left over, it is one more step for undo
+		_ = o.src.State.RetireHistory(e.history) // left over, it is one more step for undo
 	}
 }
 

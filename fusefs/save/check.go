@@ -145,6 +145,11 @@ func classify(data []byte, own *codec.Encoding) detect.Class {
 // whether the save is now one of stored bytes. If not, they are checked as text.
 func (d *Draft) takeAsStored(written []byte) (bool, error) {
 	r, own := d.encoder.Record, d.ownEncoding()
+	if d.encoder.converted() && !d.emptied && d.covered > 0 && d.covered == d.next && !d.isUTF8 {
+		// A program that overwrites and then truncates has not yet cut off the old tail.
+		d.excused = d.excused || classify(d.text[:d.covered], own) != detect.DamagedUTF8
+		return false, nil
+	}
 	class := classify(d.text, own)
 	switch {
 	case !d.encoder.converted():

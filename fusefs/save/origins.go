@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"math"
 	"path"
 	"slices"
 	"strings"
@@ -111,14 +112,22 @@ func (o *Origins) unmake(name string, e *Earlier) {
 
 // Making returns how the file at a path, which r describes, got its bytes if it was created through the view.
 func (o *Origins) Making(name string, r *records.Record) records.Making {
-	traces := o.src.State.Traces(records.FileKey(o.real(name)))
-	if len(traces) == 0 {
-		return ""
-	}
-	// A save gives a converted file a new inode.
-	t := traces[len(traces)-1]
-	if (t.Kind == records.Made || t.Kind == records.Came) && (r.Saved || t.Hash == identity(r.Version.ID)) {
-		return t.Making
+	realPath, before := o.real(name), records.Stamp(math.MaxInt64)
+	for range movesFollowed {
+		events := slices.DeleteFunc(o.src.State.Events(realPath), func(e records.PathEvent) bool { return e.Stamp >= before })
+		if len(events) == 0 {
+			break
+		}
+		switch last := events[len(events)-1]; {
+		case last.WithFolder && last.Kind == records.Came:
+			realPath, before = last.Other, last.Stamp
+		case last.Kind != records.Made && last.Kind != records.Came:
+			return ""
+		case r.Saved || last.Hash == identity(r.Version.ID): // a save gives a converted file a new inode
+			return last.Making
+		default:
+			return ""
+		}
 	}
 	return ""
 }

@@ -74,8 +74,9 @@ type progress struct {
 	// folds counts those that have been reported.
 	folds int
 
-	spool   *source.Spool
-	spooled int
+	spool       *source.Spool
+	spooled     int
+	spoolFailed bool
 }
 
 // Due reports whether the draft should be stored now, on the occasion [Timer].

@@ -40,6 +40,8 @@ type held struct {
 	intact int
 	// emptied says that nothing of the old view is left in the text.
 	emptied bool
+	// covered is how much of the old view has been overwritten from its start, in one run.
+	covered int
 	// onlyAppends says that every change came with O_APPEND.
 	onlyAppends bool
 	// ender is the writer whose last write ended the text.
@@ -127,7 +129,10 @@ func (d *Draft) hold(w *Write) error {
 	}
 	d.text = append(d.text, make([]byte, max(0, off+len(w.Data)-len(d.text)))...)
 	copy(d.text[off:], w.Data)
-	d.touch(off)
+	if d.touch(off); !d.Adds() && off == d.covered && !w.Mapped {
+		d.covered += len(w.Data)
+		d.emptied = d.emptied || d.covered == len(d.text)
+	}
 	d.onlyAppends, d.mapped = d.onlyAppends && w.Appends, d.mapped || w.Mapped
 	if w.By.next = w.Offset + int64(len(w.Data)); atEnd {
 		d.ender = w.By
@@ -160,6 +165,13 @@ func (d *Draft) Truncate(size int64) error {
 	d.text = append(d.text[:min(int(size), len(d.text))], make([]byte, max(0, int(size)-len(d.text)))...)
 	if d.touch(int(size)); size == 0 {
 		d.state, d.emptied, d.passing.storedForm, d.checker = Rewriting, true, false, checker{}
+	}
+	if !d.emptied && int(size) <= d.covered {
+		// The old tail is gone, so what has been written over the start is the whole content.
+		if d.emptied = true; !isText(whole(d.text)) {
+			_, err := d.takeAsStored(d.text)
+			return err
+		}
 	}
 	return nil
 }
