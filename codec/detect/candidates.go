@@ -192,6 +192,8 @@ var readers = sync.OnceValue(func() *[candidateCount]reader {
 				g := &r.bytes[b]
 				if *g = glyphOf(runeOf(r.enc, byte(b))); isBad(g.r) {
 					g.price = holePrice
+				} else if b == 0xFF && g.r == '\u00a0' {
+					g.price = badBytePrice // DOS has a no-break space there, but FF is nearly always fill or damage
 				}
 			}
 		}

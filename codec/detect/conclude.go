@@ -80,7 +80,7 @@ func (x *examination) weighLegacy(e *Evidence) {
 	best := e.likeliest()
 	flawless := multiByte.has(best) && !e.damaged.has(best) && x.spelling == wellSpelt
 	e.misspelt = x.spelling == misspelt
-	e.garbled = e.misspelt || x.contest.garbled() && !flawless
+	e.garbled = e.misspelt || x.spelling == loneLetters || x.contest.garbled() && !flawless && x.spelling != otherLanguage
 	if (x.utf8Words || e.mixed && x.contest.worseThanRandom()) && !x.contest.hasLegacyWords() {
 		e.takeForDamagedUTF8()
 		return

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/utf8fs/utf8fs/codec"
 	"github.com/utf8fs/utf8fs/codec/detect/language"
 )
 
@@ -29,7 +30,15 @@ const (
 	fewWords spelling = iota
 	wellSpelt
 	misspelt // too many are odd, in each language of the encoding
+	// otherLanguage has odd words, but no symbols or stray capitals inside them.
+	otherLanguage
+	// loneLetters is a table of characters, which is in no language.
+	loneLetters
 )
+
+// common reports whether the encoding needs no language behind it. Windows-1252 and
+// Windows-1251 hold most single-byte text, some of it in languages that have no model.
+func (r *reader) common() bool { return r.enc == codec.Windows1252 || r.enc == codec.Windows1251 }
 
 func (r *reader) checkSpelling(block []byte, lines []span) spelling {
 	const mostWords, mostPieces, perLine, enoughGood = 64, 256, 16, 6
@@ -52,7 +61,7 @@ func (r *reader) checkSpelling(block []byte, lines []span) spelling {
 			continue
 		}
 		w.limit = oddAbove(p.highBytes())
-		if good == n && w.priceIn(r.tongues[0].model) <= w.limit {
+		if good == n && w.priceIn(r.tongues[0].model) <= w.limit && (r.bytes == nil || !w.bare()) {
 			if good++; good == enoughGood {
 				return wellSpelt
 			}
@@ -64,8 +73,11 @@ func (r *reader) checkSpelling(block []byte, lines []span) spelling {
 
 // judgeSpelling is given distinct words, and the number of their bytes over 7F.
 func (r *reader) judgeSpelling(words []word, bytes int) spelling {
-	const enoughWords = 16
+	const enoughWords, enoughLetters = 16, 5
 	n := len(words)
+	if r.bytes != nil && !r.common() && n >= enoughLetters && !slices.ContainsFunc(words, func(w word) bool { return !w.bare() }) {
+		return loneLetters
+	}
 	// Names and terms of art make many words odd in Chinese and Japanese, and few in an alphabet.
 	mostOdd, mostPrice := n*2/5+1, unpriced
 	switch {
@@ -76,7 +88,22 @@ func (r *reader) judgeSpelling(words []word, bytes int) spelling {
 	default: // accents among ASCII letters, which cost next to nothing where they belong
 		mostPrice = (15*bytes/2 + 16) * bit
 	}
-	reads := slices.ContainsFunc(r.tongues, func(t tongue) bool {
+	switch {
+	case r.readsWithin(words, mostOdd, mostPrice):
+	case r.common() && wellFormed(words) && r.readsWithin(words, n/2+1, unpriced):
+		return otherLanguage
+	default:
+		return misspelt
+	}
+	if n < enoughWords {
+		return fewWords
+	}
+	return wellSpelt
+}
+
+// readsWithin reports whether some language finds at most so many of the words odd, and all of them so cheap.
+func (r *reader) readsWithin(words []word, mostOdd, mostPrice int) bool {
+	return slices.ContainsFunc(r.tongues, func(t tongue) bool {
 		odd, price := 0, 0
 		for i := range words {
 			w := &words[i]
@@ -87,13 +114,18 @@ func (r *reader) judgeSpelling(words []word, bytes int) spelling {
 		}
 		return odd <= mostOdd && price <= mostPrice
 	})
-	switch {
-	case !reads:
-		return misspelt
-	case n < enoughWords:
-		return fewWords
+}
+
+// wellFormed reports whether nearly all words are letters alone, in an ordinary case.
+func wellFormed(words []word) bool {
+	const oneIn = 12
+	illFormed := 0
+	for i := range words {
+		if words[i].price > 2*capitalPrice {
+			illFormed++
+		}
 	}
-	return wellSpelt
+	return illFormed <= len(words)/oneIn
 }
 
 func (t *reading) priceIn(m *language.Model) int { return t.price + m.Price(t.letters[:t.count]) }

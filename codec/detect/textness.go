@@ -87,7 +87,7 @@ func (x *examination) utf8TextnessByControls() textness {
 		return clearlyText
 	case s.controls > s.size/128, s.burst, x.head.header:
 		return maybeText
-	case eol == codec.CR && s.size <= shortFile && !x.endsLine && x.endings.CR == 1:
+	case eol == codec.CR && s.size <= shortFile && !x.endsLine:
 		return maybeText // 13 is also a length or a count
 	case s.controls > 0:
 		return likelyText

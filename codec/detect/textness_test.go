@@ -2,6 +2,7 @@ package detect
 
 import (
 	"bytes"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -157,6 +158,22 @@ func TestAnUnknownEncodingIsUndecided(t *testing.T) {
 	data := []byte(mazovia.Replace("Nie można otworzyć pliku, ponieważ ścieżka jest błędna.\nNaciśnij dowolny klawisz, aby zakończyć pracę.\nWłóż dyskietkę źródłową do napędu.\n"))
 	wantVerdict(t, data, Hints{}, codec.ASCII, Undecided)
 	wantVerdict(t, data, among(files(t, 6, codec.IBM852, polish)), codec.ASCII, Undecided)
+}
+
+func TestALanguageWithNoModelReadsInACommonEncoding(t *testing.T) {
+	// Mongolian, with the Ukrainian letters that stand for its two own in Windows-1251.
+	const mongolian = "Єнєєдєр бид шинэ програм суулгах гэж байна.\nЇргэлжлїїлэхийн ємнє бїх цонхыг хаана уу.\n" +
+		"Хэрэглэгчийн нэр болон нууц їгээ оруулаад дараах товчийг дарна.\nФайлыг хуулах їед алдаа гарлаа, дахин оролдож їзнэ її.\n" +
+		"Тєхєєрємжид хїрэлцэх зай байхгїй тул єєр хавтас сонгох хэрэгтэй.\n"
+	wantVerdict(t, encode(t, codec.Windows1251, mongolian), Hints{}, codec.Windows1251, ByStatistics)
+}
+
+func TestATableOfLettersNamesNoRareEncoding(t *testing.T) {
+	table := "\" Each line has some keys, and the character that they give.\n"
+	for i, letter := range []rune("ľščťžýáíéúäňô§áÁéÉíÍĺĹóÓŕŔúÚýÝäÄčČďĎľĽňŇôÔšŠťŤžŽ") {
+		table += fmt.Sprintf("=%c %c\n", 'a'+i%26, letter)
+	}
+	wantVerdict(t, encode(t, codec.Windows1250, table), Hints{Expect: ExpectText}, codec.ASCII, Undecided)
 }
 
 func TestAShortFileFollowsNeighboursThatReadIt(t *testing.T) {

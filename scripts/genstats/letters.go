@@ -165,6 +165,7 @@ var idioms = map[string]string{
 var everyday = map[string]string{
 	"es": "niño niña mañana señor señora sueño año baño cariño país sí tú él qué",
 	"fr": "cœur sœur œuvre œil bœuf vœu Noël maïs août ça là où",
+	"it": "menù giù più virtù tabù gioventù sì lì così lunedì caffè",
 	"pt": "você vê lê bebê irmã irmão mãe manhã amanhã maçã lã fã alemã avô avó pôs pé baú",
 }
 
