@@ -4,11 +4,20 @@
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
-# Each line: a program, what needs it, and the Debian packages that provide it.
+# Each line: a program or a library's path, what needs it, and the Debian packages that provide it.
 programs='
 fusermount3 demo,test,bench fuse3
 git         test,bench      git
 gcc         test,bench      gcc libc6-dev
+ccache      test            ccache
+cmake       test            cmake
+make        test,bench      make
+ninja       test            ninja-build
+scons       test            scons
+cvs         test            cvs
+fossil      test            fossil
+hg          test            mercurial
+/usr/lib/python3/dist-packages/pygit2 test python3-pygit2
 bwrap       test            bubblewrap
 getfattr    test            attr
 node        test            nodejs
@@ -35,10 +44,14 @@ archivemount bench          archivemount
 avfsd       bench           avfs
 fuse-zip    bench           fuse-zip
 convmvfs    bench           fuse-convmvfs
-rg          bench           ripgrep
-make        bench           make
 npm         bench           npm
 pandoc      bench           pandoc
+qemu-system-x86_64 vm       qemu-system-x86
+busybox     vm              busybox-static
+cpio        vm              cpio
+modprobe    vm              kmod
+mkfs.ext4   vm              e2fsprogs
+rg          test,bench      ripgrep
 '
 
 die() {
@@ -51,7 +64,7 @@ set_up() {
 	command -v go >/dev/null || die "Go is not on the PATH; see https://go.dev/doc/install"
 	local program jobs packages missing=() wanted=() sudo=()
 	while read -r program jobs packages; do
-		if [[ ,$jobs, == *,$1,* ]] && ! command -v "$program" >/dev/null; then
+		if [[ ,$jobs, == *,$1,* && ! ( $program == /* && -e $program ) ]] && ! command -v "$program" >/dev/null; then
 			missing+=("$program")
 			read -ra packages <<<"$packages"
 			wanted+=("${packages[@]}")

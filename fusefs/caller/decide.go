@@ -112,6 +112,11 @@ func (o *Options) takeScript(p *Program, in *interpreter, im *image, parent *Pro
 		return nil
 	}
 	name := scriptName(s.args[0])
+	if inner := interpreterNamed(name); inner != nil && inner != in { // a shim, as pyenv and asdf have
+		shimmed := *im
+		shimmed.args = s.args
+		return o.takeScript(p, inner, &shimmed, parent)
+	}
 	if r := rowOfScript(name); r != nil {
 		p.Name = name
 		p.take(r, s.args, parent)

@@ -45,12 +45,12 @@ func goesByArguments(name string) bool {
 	})
 }
 
-// rowOfScript returns the row of what an interpreter runs, or nil.
+// rowOfScript returns the row of what an interpreter runs, or nil. Windows programs come in any case.
 func rowOfScript(script string) *row {
 	for i := range rows {
 		for name := range strings.FieldsSeq(rows[i].scripts) {
 			isPackage := strings.HasSuffix(name, ".")
-			if script == name || isPackage && strings.HasPrefix(script, name) {
+			if strings.EqualFold(script, name) || isPackage && strings.HasPrefix(script, name) {
 				return &rows[i]
 			}
 		}

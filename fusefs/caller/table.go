@@ -118,8 +118,8 @@ var rows = []row{
 		kind: buildTool,
 		names: "make gmake bmake pmake remake mingw32-make wmake ninja samu cmake ctest cpack qmake xmake premake bazel bazel-real " +
 			"jam bjam b2 lazbuild muon mvnd msbuild",
-		scripts: "meson mesonbuild. scons SCons waf configure config.status autoconf automake autoreconf " +
-			"ant mvn mvnw gradle gradlew sbt sbt-launch gradle-wrapper maven-wrapper msbuild MSBuild xbuild nmake " +
+		scripts: "meson mesonbuild. scons waf configure config.status autoconf automake autoreconf " +
+			"ant mvn mvnw gradle gradlew sbt sbt-launch gradle-wrapper maven-wrapper msbuild xbuild nmake " +
 			"org.apache.tools.ant. org.codehaus.plexus.classworlds. org.apache.maven. org.mvndaemon. org.gradle. worker.org.gradle.",
 	},
 	{kind: buildTool, names: "go cargo dotnet", only: "build test run install bench check vet generate msbuild publish pack"},

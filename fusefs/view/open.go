@@ -128,7 +128,8 @@ func (h *Handle) noteRead() {
 	if r == nil || r.Binary() || r.Path() == "" || f.isAhead() || f.frozen || m != nil && m.refusedElsewhere {
 		return
 	}
-	if r.Converted() {
+	// rsync opens what it has just written, to set its attributes.
+	if r.Converted() && (m == nil || m.process != h.Opener.PID) {
 		f.tree.fs.readers.add(h.Opener.PID, r.Path())
 	}
 	h.read = f.tree.saver.Opened(save.Job(h.Opener.Job), r, f.isWritten())

@@ -20,7 +20,13 @@ type Leases struct {
 	off        bool
 	granted    map[*Node]struct{}
 	running    map[Process]struct{}
+	// withheld are the first nodes that were due a lease on a mount with no OPEN.
+	withheld map[ID]struct{}
 }
+
+// fewFiles are searched in some milliseconds even without leases. Where there is no
+// OPEN, a lease lets a compiler read the view with no request at all, and so they get none.
+const fewFiles = 200
 
 // Grant reports whether the kernel may keep n's attributes.
 func (l *Leases) Grant(n *Node) bool {
@@ -33,6 +39,13 @@ func (l *Leases) Grant(n *Node) bool {
 		delete(l.running, p)
 	}
 	if l.off {
+		return false
+	}
+	if n.cache.NoOpen && len(l.withheld) < fewFiles {
+		if l.withheld == nil {
+			l.withheld = map[ID]struct{}{}
+		}
+		l.withheld[n.ID] = struct{}{}
 		return false
 	}
 	if l.granted == nil {
