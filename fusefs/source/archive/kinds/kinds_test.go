@@ -262,6 +262,33 @@ func TestTarFormats(t *testing.T) {
 	}
 }
 
+func TestTarsOfOldArchivers(t *testing.T) {
+	header := func(kind byte, name string, size int) []byte {
+		h := make([]byte, 512)
+		copy(h, name)
+		copy(h[124:], fmt.Sprintf("%011o %011o %8s%c", size, 1, "", kind))
+		sum := 0
+		for _, b := range h {
+			sum += int(b)
+		}
+		copy(h[148:], fmt.Sprintf("%06o\x00", sum))
+		return h
+	}
+	padded := func(data string) []byte { return append([]byte(data), make([]byte, -len(data)&511)...) }
+	entry := func(kind byte, name, data string) []byte {
+		return append(header(kind, name, len(data)), padded(data)...)
+	}
+	text, zeros := entry('0', "d/f", "text"), make([]byte, 512)
+	for name, data := range map[string][]byte{
+		"a folder with a size": slices.Concat(header(0, "d/", 1), text, header(0, "e/", 100), zeros, zeros),
+		"junk as the end mark": slices.Concat(text, zeros, padded("what was left in a buffer")),
+		"comments in a map": slices.Concat(entry('x', "x", "22 GNU.sparse.major=1\n25 GNU.sparse.realsize=4\n"),
+			entry('0', "d/f", string(padded("#!gnu-sparse-format\n1\n#first\n0\n4\n"))+"text")),
+	} {
+		t.Run(name, func(t *testing.T) { wantContents(t, data, map[string]string{"d/f": "text"}) })
+	}
+}
+
 func TestLoneCompressedFiles(t *testing.T) {
 	text := file{Name: "f", Data: archivetest.Text(100_000)}
 	for _, tc := range []struct {

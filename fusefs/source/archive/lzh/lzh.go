@@ -1,4 +1,4 @@
-// Package lzh reads the archives of LHarc, LHA and their descendants.
+// Package lzh reads the archives of LArc, LHarc, LHA and their descendants.
 package lzh
 
 import (
@@ -14,7 +14,7 @@ import (
 
 // Kind is lzh.
 var Kind = archive.Kind{
-	Name: "lzh", Extensions: []string{".lzh", ".lha"},
+	Name: "lzh", Extensions: []string{".lzh", ".lha", ".lzs"},
 	Starts: looksLikeHeader, Find: find, List: list, Backslashes: true,
 	// 設定ファイルを読み込んで、その内容を表示します, in Shift_JIS
 	Typical: "\x90\xdd\x92\xe8\x83t\x83@\x83C\x83\x8b\x82\xf0\x93\xc7\x82\xdd\x8d\x9e\x82\xf1\x82\xc5\x81A" +
@@ -106,6 +106,10 @@ type method struct {
 func methodOf(name string) (m method, known bool) {
 	switch name {
 	case "lh0", "lz4", "pm0", "lhd":
+	case "lzs":
+		m = method{newDecoder: newLZSDecoder}
+	case "lz5":
+		m = method{newDecoder: newLZ5Decoder}
 	case "lh1":
 		m = method{newAdaptiveDecoder, 4 << 10}
 	case "lh4", "lh5":

@@ -59,14 +59,45 @@ func packAdaptive(data []byte) []byte {
 	return b.Bytes
 }
 
+func packLZS(data []byte) []byte {
+	b, at := &archivetest.Bits{HighFirst: true}, -17
+	for _, token := range (&archivetest.Matcher{Data: data, Window: 2000, MinLength: 2, MaxLength: 17}).Tokens(len(data)) {
+		if token.Length == 0 {
+			b.High(1<<8|int(token.Literal), 9)
+		} else {
+			b.High((at-token.Distance)&0x7ff<<4|(token.Length-2), 16)
+		}
+		at += max(1, token.Length)
+	}
+	return b.Bytes
+}
+
+func packLZ5(data []byte) (packed []byte) {
+	at := -18
+	for tokens := range slices.Chunk((&archivetest.Matcher{Data: data, Window: 4000, MinLength: 3, MaxLength: 18}).Tokens(len(data)), 8) {
+		flags := len(packed)
+		packed = append(packed, 0)
+		for i, token := range tokens {
+			if from := at - token.Distance; token.Length > 0 {
+				packed = append(packed, byte(from), byte(from>>8<<4|(token.Length-3)))
+			} else {
+				packed[flags] |= 1 << i
+				packed = append(packed, token.Literal)
+			}
+			at += max(1, token.Length)
+		}
+	}
+	return packed
+}
+
 func pack(level int, method string, f file) []byte {
-	if method == "lh1" {
-		return append(archivetest.LZHEntry(level, method, f, packAdaptive(f.Data)), 0)
+	if pack := map[string]func([]byte) []byte{"lh1": packAdaptive, "lzs": packLZS, "lz5": packLZ5}[method]; pack != nil {
+		return append(archivetest.LZHEntry(level, method, f, pack(f.Data)), 0)
 	}
 	return archivetest.LZH(level, method, f)
 }
 
-var methods = []string{"lh0", "lh1", "lh4", "lh5", "lh6", "lh7"}
+var methods = []string{"lh0", "lh1", "lh4", "lh5", "lh6", "lh7", "lzs", "lz5"}
 
 // The noise is long enough for lh1 to halve its counts, and is repeated from as far back as lh7 reaches.
 func TestMethodsAndLevels(t *testing.T) {
@@ -82,6 +113,23 @@ func TestMethodsAndLevels(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestLZ5StartsWithItsOwnText(t *testing.T) {
+	var matches []byte
+	for from := 0; from < 4096; from += 8 * 18 {
+		matches = append(matches, 0)
+		for at := from; at < from+8*18; at += 18 {
+			matches = append(matches, byte(at), byte(at>>8<<4|15))
+		}
+	}
+	f := file{Name: "f", Data: make([]byte, 4096)}
+	// lhasa writes the file before it finds the checksum wrong.
+	f.Data = archivetest.Run(t, "lhasa xq a.lzh >/dev/null || true; cat f", file{Name: "a.lzh", Data: archivetest.LZHEntry(0, "lz5", f, matches)})
+	if !bytes.Contains(f.Data, []byte("ABCDEF")) {
+		t.Fatal("lhasa gave no such text")
+	}
+	wantFile(t, mustOpen(t, archivetest.LZHEntry(0, "lz5", f, matches)), f.Name, f.Data)
 }
 
 func TestExtendedHeaders(t *testing.T) {

@@ -2,6 +2,7 @@ package tar
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"slices"
 	"sort"
@@ -11,6 +12,8 @@ import (
 
 // maxExtents is how many all the sparse files of an archive may have.
 const maxExtents = 1 << 20
+
+var errMap = fmt.Errorf("%w: its map of holes does not fit its data", archive.ErrChecksum)
 
 // A sparse file is stored without its holes.
 type sparse struct {
@@ -28,7 +31,9 @@ func (l *lister) readMap(b block, x *extension, size int64) (left int64, err err
 		err = l.readBinaryMap(b, x)
 	case x.mapInData:
 		err = l.readTextMap(x)
-		size -= l.at - start
+		if size -= l.at - start; err == nil && size < 0 {
+			err = errCorrupt
+		}
 	}
 	if l.extents += len(x.sparseMap) / 2; l.extents > maxExtents {
 		return 0, archive.ErrIndexSize
@@ -53,7 +58,7 @@ func (l *lister) readBinaryMap(b block, x *extension) (err error) {
 	return err
 }
 
-// readTextMap reads GNU's format 1.0: a count and then the numbers, one a line.
+// readTextMap reads GNU's format 1.0: a count and then the numbers, one a line, among comments.
 func (l *lister) readTextMap(x *extension) error {
 	var unread []byte
 	for count := int64(-1); int64(len(x.sparseMap)) != 2*count; {
@@ -68,6 +73,7 @@ func (l *lister) readTextMap(x *extension) error {
 			rest = slices.Concat(unread, more)
 		case !complete:
 			return errCorrupt
+		case bytes.HasPrefix(line, []byte{'#'}):
 		case count >= 0:
 			x.sparseMap = append(x.sparseMap, decimal(string(line)))
 		default:
@@ -86,12 +92,12 @@ func newSparse(data io.ReaderAt, at, size int64, x *extension) (*sparse, error) 
 	for numbers := x.sparseMap; len(numbers) >= 2; numbers = numbers[2:] {
 		e := extent{numbers[0], numbers[1], at}
 		if e.start < last || e.start > x.fullSize || e.size < 0 || e.size > x.fullSize-e.start {
-			return nil, errCorrupt
+			return nil, errMap
 		}
 		s.extents, last, at, size = append(s.extents, e), e.start+e.size, at+e.size, size-e.size
 	}
 	if size != 0 {
-		return nil, errCorrupt
+		return nil, errMap
 	}
 	return s, nil
 }

@@ -13,6 +13,7 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"strings"
 	"time"
 
 	"github.com/utf8fs/utf8fs/fusefs/source/archive"
@@ -70,12 +71,21 @@ func List(in *archive.Input, data io.ReaderAt, size int64) error {
 	return nil
 }
 
-// checkEnd tells the end mark, two blocks of zeros, from a header that has been wiped.
+// checkEnd follows a block of zeros, and tells the end from a header that has been wiped. The
+// end has a second such block, but some archivers leave junk instead, which holds no more of a tar.
 func (l *lister) checkEnd() error {
-	if next, err := l.take(blockSize); err == nil && !isZero(next) {
-		return fmt.Errorf("%w: its header at byte %d is missing", archive.ErrDamaged, l.at-2*blockSize)
+	wiped := l.at - blockSize
+	for junk := false; ; junk = true {
+		next, err := l.take(blockSize)
+		switch {
+		case archive.IsReadError(err):
+			return err
+		case err != nil, !junk && isZero(next):
+			return nil
+		case isZero(next), Starts(next):
+			return fmt.Errorf("%w: its header at byte %d is missing", archive.ErrDamaged, wiped)
+		}
 	}
-	return nil
 }
 
 func isZero(p []byte) bool { return len(bytes.TrimLeft(p, "\x00")) == 0 }
@@ -155,9 +165,20 @@ func (l *lister) entry(b block, x *extension, size int64) (e *archive.Entry, err
 		}
 	case typeChar, typeBlock, typeFIFO:
 	default:
-		e.Content, err = l.content(b, x, size)
+		if !l.isOldFolder(e.Name) {
+			e.Content, err = l.content(b, x, size)
+		}
 	}
 	return e, err
+}
+
+// isOldFolder reports whether only a slash marks an entry as a folder. It may state a size, yet no data follows.
+func (l *lister) isOldFolder(name string) bool {
+	if !strings.HasSuffix(name, "/") {
+		return false
+	}
+	next, _ := l.headers.At(l.at, blockSize) // the next header meets any error again
+	return Starts(next) || isZero(next)
 }
 
 func (l *lister) content(b block, x *extension, size int64) (c archive.Content, err error) {
@@ -170,13 +191,13 @@ func (l *lister) content(b block, x *extension, size int64) (c archive.Content, 
 			return c, err
 		}
 		c.Size, c.Offset, c.Sparse = x.fullSize, 0, true
-		c.Direct, err = newSparse(c.Direct, l.at, size, x)
+		c.Direct, c.Err = newSparse(c.Direct, l.at, size, x)
 	}
 	if l.at+size > l.size {
 		c.Err = archive.ErrCut
 	}
 	l.skip(size)
-	return c, err
+	return c, nil
 }
 
 // guarded reads a plain tar, which has no checksums, only while an entry's header is still in its place.
