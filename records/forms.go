@@ -24,6 +24,9 @@ const (
 // Forms decides the forms of one source's files. Paths are relative to the
 // source and hold stored names. It is safe for concurrent use.
 type Forms struct {
+	// ArchiveOf, if set, returns the archive that a folder shows, or "". The archive's pin holds for that folder.
+	ArchiveOf func(folder string) string
+
 	fsys    fs.FS
 	root    string
 	state   *State

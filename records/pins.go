@@ -56,11 +56,14 @@ func (s *State) Sync() (err error) {
 }
 
 // folderPin returns the pin of the nearest folder above path.
-func (l *ledger) folderPin(path string) *codec.Encoding {
+func (l *ledger) folderPin(path string, archiveOf func(string) string) *codec.Encoding {
 	for len(l.pins) > 0 && path != "/" {
 		path = filepath.Dir(path)
 		if enc := l.pins[path]; enc != nil {
 			return enc
+		}
+		if archiveOf != nil && l.pins[archiveOf(path)] != nil {
+			return l.pins[archiveOf(path)]
 		}
 	}
 	return nil

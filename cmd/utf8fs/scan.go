@@ -26,9 +26,10 @@ func scanCommand() *cobra.Command {
 		Long: `Scan reads files, folders or archives as a mount would, and changes nothing. It
 sums up the encodings, and then lists the files that are undecided, damaged, in two
 encodings, perhaps text, or unlike their neighbours, each with a sample and the
-next step.`,
+next step. With --archives it looks into the archives in a tree, nested ones too.`,
 		Example: `  utf8fs scan project
   utf8fs scan --all old.zip       # list every file
+  utf8fs scan --archives shelf
   utf8fs scan --json src/main.c`,
 		RunE: func(_ *cobra.Command, args []string) error {
 			if len(args) == 0 {
@@ -37,14 +38,14 @@ next step.`,
 			return workspace.With(&flags, func(w *workspace.Workspace) error { return o.scan(w, args) })
 		},
 	}
-	flags.Register(cmd, append([]string{"password-file"}, config.Detection...)...)
+	flags.Register(cmd, append([]string{"archives", "password-file"}, config.Detection...)...)
 	cmd.Flags().BoolVar(&o.json, "json", false, "print one JSON object for each file")
 	cmd.Flags().BoolVarP(&o.all, "all", "a", false, "list every file with its form and the evidence")
 	return cmd
 }
 
 func (o *scanOptions) scan(w *workspace.Workspace, args []string) error {
-	files, err := workspace.Collect(args, w.Open, nil)
+	files, err := workspace.Collect(args, w.Open, workspace.Walk{Archives: true})
 	if err != nil && len(files) == 0 {
 		return err
 	}

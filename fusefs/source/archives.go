@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -156,7 +157,7 @@ func (s *Source) openArchive(name string, file archive.ReaderAtCloser, v records
 		return nil, errors.Join(err, file.Close())
 	}
 	o, realPath := s.archives, filepath.Join(s.Path, name)
-	if pin := nearestPin(pins, realPath, s.Path); pin != nil {
+	if pin := s.nearestPin(pins, realPath); pin != nil {
 		o.Hints.Flag = pin
 	}
 	notices := &notices{log: s.Log, archive: name}
@@ -170,12 +171,21 @@ func (s *Source) openArchive(name string, file archive.ReaderAtCloser, v records
 	return &archiveTree{FS: fsys, file: file, born: v.Mtime, uid: uint32(os.Getuid()), gid: uint32(os.Getgid())}, nil
 }
 
-// nearestPin returns the pin of a real path, or of the nearest folder around it up to root.
-func nearestPin(pins map[string]*codec.Encoding, path, root string) *codec.Encoding {
-	for pins[path] == nil && len(path) > len(root) {
-		path = filepath.Dir(path)
+// archiveOf returns the archive whose folder is at a path, or "".
+func (s *Source) archiveOf(folder string) string {
+	if owner, kind := s.Siblings.Owner(folder); kind == ArchiveFolder {
+		return owner
 	}
-	return pins[path]
+	return ""
+}
+
+// nearestPin returns the pin of a real path, or of the nearest folder or archive around it in the source.
+func (s *Source) nearestPin(pins map[string]*codec.Encoding, path string) *codec.Encoding {
+	for ; ; path = filepath.Dir(path) {
+		if pin := cmp.Or(pins[path], pins[s.archiveOf(path)]); pin != nil || len(path) <= len(s.Path) {
+			return pin
+		}
+	}
 }
 
 // notices logs what is odd in one archive: in one write while it is being opened, and then as reads find it.

@@ -111,7 +111,7 @@ func Open(path string, config Config) (*Source, error) {
 		return nil, errors.Join(err, s.archives.Budget.Close(), s.State.Close())
 	}
 	if s.unpacked = (&unpacked{Tree: s.Tree, source: s, opened: map[records.ID]*openedArchive{}}); s.Siblings.Archives {
-		s.Tree = s.unpacked
+		s.Tree, s.Forms.ArchiveOf = s.unpacked, s.archiveOf
 	}
 	return s, nil
 }

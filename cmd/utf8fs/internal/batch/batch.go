@@ -77,7 +77,7 @@ type refusal struct {
 // writes nothing. A file with several names counts once.
 func Prepare[T any](w *workspace.Workspace, args []string, keep func(*workspace.File) bool, edit Edit[T]) *Plan[T] {
 	p := &Plan[T]{workspace: w, edit: edit}
-	files, err := workspace.Collect(args, w.OpenToChange, records.Dependency)
+	files, err := workspace.Collect(args, w.OpenToChange, workspace.Walk{Skip: records.Dependency})
 	if err != nil {
 		p.Failures = append(p.Failures, err)
 	}

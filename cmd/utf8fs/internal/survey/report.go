@@ -39,7 +39,10 @@ var concerns = []concern{
 	{
 		"Damaged: some bytes do not decode; they show as escapes and are saved unchanged",
 		func(r *Row) bool { return r.Damaged && r.Second == "" },
-		func(_ *Row, file string) string {
+		func(r *Row, file string) string {
+			if r.packed() {
+				return "if the encoding is wrong: utf8fs pin " + file + " ENCODING"
+			}
 			return "mend the line in a mount, or if the encoding is wrong: utf8fs pin " + file + " ENCODING"
 		},
 	},
@@ -47,6 +50,9 @@ var concerns = []concern{
 		"Mixed: some lines are UTF-8; both kinds are shown and kept",
 		func(r *Row) bool { return r.Mixed && r.Second == "" },
 		func(r *Row, file string) string {
+			if r.packed() {
+				return "nothing needs doing: an archive is only read"
+			}
 			return "to store all lines alike: utf8fs convert --to " + r.Encoding + " " + file
 		},
 	},
@@ -54,6 +60,9 @@ var concerns = []concern{
 		"Two encodings: some lines are in another, and show wrongly; saves keep their bytes",
 		func(r *Row) bool { return r.Second != "" },
 		func(r *Row, file string) string {
+			if r.packed() {
+				return "to read those lines, copy the file out of a mount with utf8fs raw, and run utf8fs decode on the copy"
+			}
 			return "to read those lines: utf8fs decode " + file + "; if they show rightly: utf8fs pin " + file + " " + r.Encoding
 		},
 	},
@@ -64,6 +73,9 @@ var concerns = []concern{
 			choice := "ENCODING"
 			if len(r.Candidates) > 0 {
 				choice = r.Candidates[0]
+			}
+			if r.file.Archive != nil { // pinning it as binary would hold for all its files
+				return "if it is text: utf8fs pin " + file + " " + choice
 			}
 			return "if it is text: utf8fs pin " + file + " " + choice + "; if not: utf8fs pin " + file + " binary"
 		},
@@ -104,6 +116,8 @@ func Report(w io.Writer, rows []*Row, all bool) {
 		fmt.Fprintln(w, "\nNo file needs attention.")
 	}
 }
+
+func (row *Row) packed() bool { return row.file.Archive != nil || row.file.Tree().Root == nil }
 
 // kind is the file's line in the summary.
 func (row *Row) kind() string {
@@ -149,6 +163,29 @@ func summarize(w io.Writer, rows []*Row) {
 		}
 		fmt.Fprintln(w, strings.TrimRight(line, " "))
 	}
+	nameOptions(w, groups[binary])
+}
+
+// nameOptions counts the binary files that an option makes readable.
+func nameOptions(w io.Writer, rows []*Row) {
+	var documents, archives int
+	for _, row := range rows {
+		if row.Document {
+			documents++
+		}
+		if row.Archive && !row.file.Tree().Siblings.Archives {
+			archives++
+		}
+	}
+	if documents+archives > 0 {
+		fmt.Fprintln(w)
+	}
+	if documents > 0 {
+		fmt.Fprintf(w, "%s: with --documents, mount and run show each as Markdown.\n", ui.Count(documents, "Word document"))
+	}
+	if archives > 0 {
+		fmt.Fprintf(w, "%s: with --archives, scan, mount and run look into each.\n", ui.Count(archives, "archive"))
+	}
 }
 
 // traits counts the line endings and BOMs of a group.
@@ -192,6 +229,7 @@ func (c *concern) write(w io.Writer, rows []*Row, all bool) {
 		for _, s := range row.Samples {
 			fmt.Fprintf(w, "    %-14s %s\n", s.Encoding, ui.Printable(s.Sample))
 		}
-		fmt.Fprintln(w, "   ", c.cure(row, records.ShellWord(row.file.Arg())))
+		// Outside a mount, a file in an archive's folder has no path to pin.
+		fmt.Fprintln(w, "   ", c.cure(row, records.ShellWord(cmp.Or(row.file.Archive, row.file).Arg())))
 	}
 }

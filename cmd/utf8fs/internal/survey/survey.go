@@ -11,6 +11,7 @@ import (
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/workspace"
 	"github.com/utf8fs/utf8fs/codec"
 	"github.com/utf8fs/utf8fs/codec/detect"
+	"github.com/utf8fs/utf8fs/fusefs/source"
 	"github.com/utf8fs/utf8fs/records"
 )
 
@@ -32,6 +33,9 @@ type Row struct {
 	Line int `json:"line,omitempty"`
 	// Unlike is the encoding on which the neighbours agree, if it is another.
 	Unlike string `json:"unlike,omitempty"`
+	// Document and Archive tell that --documents or --archives shows the file in another way too.
+	Document bool `json:"document,omitempty"`
+	Archive  bool `json:"archive,omitempty"`
 	// Folder is the argument that Path starts from, when there are several.
 	Folder string `json:"folder,omitempty"`
 
@@ -88,6 +92,7 @@ func (s *surveyor) examine(f *workspace.File) (*Row, error) {
 		row.Path = f.View()
 	}
 	if r.Binary() {
+		row.Document, row.Archive = source.HasDocumentName(f.Path), source.HasArchiveName(f.Path)
 		return row, row.inspectBinary(r)
 	}
 	enc, evidence := r.Form.Encoding, r.Evidence()

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"path"
@@ -26,6 +27,8 @@ type File struct {
 	// Below is the path from the target on, with names as a mount shows them.
 	// For a file that was named itself, it is "".
 	Below string
+	// Archive is the outermost archive in whose folder the file is, or nil.
+	Archive *File
 }
 
 // Tree returns the file's source.
@@ -86,11 +89,19 @@ func (t *Tree) View(stored string) string {
 	return path.Join(t.View(dir), t.Names(dir).View(path.Base(stored)))
 }
 
+// Walk says where [Target.Files] goes.
+type Walk struct {
+	// Skip, if set, names folders to stay out of.
+	Skip func(folder string) bool
+	// Archives lets it into the folders of archives, if the source has those.
+	Archives bool
+}
+
 // Files returns the regular files at or below the target, in the order of their
 // stored names. It follows no link, and stays out of version control's folders,
-// the state folder, mounts, and those that skip names. An error is about the folders
+// the state folder and mounts. An error is about the folders
 // that could not be read; the files of the others are still returned.
-func (t *Target) Files(skip func(folder string) bool) ([]File, error) {
+func (t *Target) Files(walk Walk) ([]File, error) {
 	if !t.Info.IsDir() {
 		return []File{{Target: t, Path: t.Path()}}, nil
 	}
@@ -103,17 +114,25 @@ func (t *Target) Files(skip func(folder string) bool) ([]File, error) {
 			failures = append(failures, ui.At(dir.Shown(), err))
 		}
 		var folder *source.Names
-		if slices.ContainsFunc(entries, func(e source.Entry) bool { return !source.ASCII(e.Name) }) {
+		if dir.Archive == nil && slices.ContainsFunc(entries, func(e source.Entry) bool { return !source.ASCII(e.Name) }) {
 			folder = t.Tree.Names(dir.Path)
 		}
+		child := func(name string) File {
+			return File{t, path.Join(dir.Path, name), path.Join(dir.Below, folder.View(name)), dir.Archive}
+		}
 		for _, entry := range entries {
-			f := File{t, path.Join(dir.Path, entry.Name), path.Join(dir.Below, folder.View(entry.Name))}
+			f := child(entry.Name)
 			switch {
 			case records.RepositoryName(entry.Name):
 			case entry.Type == unix.S_IFREG:
 				files = append(files, f)
-			case entry.Type == unix.S_IFDIR && (skip == nil || !skip(entry.Name)) && !slices.Contains(t.offLimits, f.Real()):
+			case entry.Type == unix.S_IFDIR && (walk.Skip == nil || !walk.Skip(entry.Name)) && !slices.Contains(t.offLimits, f.Real()):
 				visit(f)
+			}
+		}
+		for entry, kind := range t.Tree.Siblings.Among(dir.Path, entries) {
+			if archive := child(entry.Name); kind == source.ArchiveFolder && walk.Archives {
+				visit(File{t, archive.Path + kind.Suffix(), archive.Below + kind.Suffix(), cmp.Or(dir.Archive, &archive)})
 			}
 		}
 	}
@@ -123,7 +142,7 @@ func (t *Target) Files(skip func(folder string) bool) ([]File, error) {
 
 // Collect returns the files of all arguments, each once. As with [Target.Files],
 // an error is about what is left out.
-func Collect(args []string, open func(arg string) (*Target, error), skip func(folder string) bool) ([]File, error) {
+func Collect(args []string, open func(arg string) (*Target, error), walk Walk) ([]File, error) {
 	var all []File
 	var failures []error
 	index := map[string]int{}
@@ -131,7 +150,7 @@ func Collect(args []string, open func(arg string) (*Target, error), skip func(fo
 		t, err := open(arg)
 		var files []File
 		if err == nil {
-			files, err = t.Files(skip)
+			files, err = t.Files(walk)
 		}
 		failures = append(failures, err)
 		for _, f := range files {
