@@ -46,7 +46,11 @@ func (c *converter) fail(err *refusal.Error) {
 }
 
 func (c *converter) lineOf(n ast.Node) int {
-	if pos := min(n.Pos(), len(c.source)); pos > c.counted {
+	pos := n.Pos()
+	if p, ok := n.(*ast.Paragraph); ok && len(p.Source()) > 0 { // goldmark gives one of a single line no Pos
+		pos = p.Source()[0].Start
+	}
+	if pos = min(pos, len(c.source)); pos > c.counted {
 		c.line, c.counted = c.line+bytes.Count(c.source[c.counted:pos], []byte("\n")), pos
 	}
 	return c.line
