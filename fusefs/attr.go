@@ -91,6 +91,12 @@ func (m *mount) GetAttr(_ <-chan struct{}, in *fuse.GetAttrIn, out *fuse.AttrOut
 	f, forHandle := n.file, in.Flags()&fuse.FUSE_GETATTR_FH != 0
 	n.Lock()
 	defer n.Unlock()
+	if f.StandsIn() {
+		if fillAttr(f.Attributes(), &out.Attr); !m.identify(in.Pid).Has(caller.RemovesFiles) {
+			return fuse.ENOENT
+		}
+		return fuse.OK
+	}
 	// git is told what the kernel would have told it, had the lease not been withdrawn.
 	if _, storedWriters := f.Writers(); !n.isRaw() && !forHandle && len(n.handles)+storedWriters == 0 && f.IsWatched() && f.LooksDifferent() {
 		if who := m.callers.Scanning(caller.PID(in.Pid)); who != nil {
@@ -136,6 +142,9 @@ func (n *node) statStored(who *caller.Program, out *fuse.AttrOut) (answered bool
 	if !wantsStored || f.Frozen() || (len(n.handles) > 0 || m.cache.NoOpen) && who.PID.HasStream(n.asSeen()) {
 		return false, nil
 	}
+	if err := n.hideFrom(who); err != nil {
+		return true, err
+	}
 	if reported, _ := n.Reported(); m.answersAside && (reported == n.Size() || f.HasDraft() || !f.HasTwoSides()) {
 		// The kernel passes on, but does not keep, a reply that a notification
 		// overtook. So git sees the stored size, and the node keeps its pages.
@@ -150,6 +159,17 @@ func (n *node) statStored(who *caller.Program, out *fuse.AttrOut) (answered bool
 		n.dropEntry() // after an open that the kernel did not report, it cannot look again; the next run must
 	}
 	return true, view.ErrStale
+}
+
+// hideFrom returns an error for a program that has reached, through a cached name, a sibling that it is not shown.
+func (i *inode) hideFrom(who *caller.Program) error {
+	switch {
+	case !i.file.IsHiddenFrom(func() *caller.Program { return who }):
+		return nil
+	case i.file.IsDir():
+		return unix.ENOENT // looking it up again would take it from the shells that are in it
+	}
+	return view.ErrStale
 }
 
 func (m *mount) SetAttr(_ <-chan struct{}, in *fuse.SetAttrIn, out *fuse.AttrOut) fuse.Status {

@@ -3,6 +3,7 @@
 package fusefs
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -19,8 +20,8 @@ import (
 // folder is what the inode of a folder has in addition.
 type folder struct {
 	shared kcache.Listing
-	// legacy says that some names show differently, so stored ones cannot come from the kernel's listing.
-	legacy bool
+	// differs says that the view has other names than the source, so not every program can have the kernel's listing.
+	differs bool
 	// listing serves the readers that have no handle.
 	listing listing
 }
@@ -33,7 +34,7 @@ func (m *mount) OpenDir(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) f
 	f := n.file
 	n.Lock()
 	defer n.Unlock()
-	if err := f.Refresh(); err != nil {
+	if err := cmp.Or(n.hideFrom(who), f.Refresh()); err != nil {
 		return statusOf(err)
 	}
 	if name, named := f.Name(); who.Has(caller.KeepsHistory) && !n.isRaw() && named {
@@ -42,12 +43,12 @@ func (m *mount) OpenDir(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) f
 			return fuse.ENOENT
 		}
 	}
-	h := &handle{node: n, stored: who.Stored()}
+	h := &handle{node: n, stored: who.Stored(), noSiblings: who.Stored() || m.src.Siblings.Any() && who.Has(caller.SkipsSiblings)}
 	if n.IsCurrent() {
-		h.paged, out.OpenFlags = !h.stored || !n.folder.legacy, fuse.FOPEN_KEEP_CACHE
+		h.paged, out.OpenFlags = !h.noSiblings || !n.folder.differs, fuse.FOPEN_KEEP_CACHE
 	} else if err := f.CanList(); err != nil { // listing waits for the first read
 		return statusOf(err)
-	} else if !h.stored { // a listing that the kernel kept would leave the next search no lookups to be given ahead
+	} else if !h.noSiblings { // a listing that the kernel kept would leave the next search no lookups to be given ahead
 		h.paged = !f.Info().Recent() && n.folder.shared.CanShare(&n.Node)
 	}
 	if h.paged {
@@ -75,8 +76,11 @@ func (n *node) entriesFrom(in *fuse.ReadIn) (listing, error) {
 		if err != nil {
 			return nil, err
 		}
+		n.folder.differs = slices.ContainsFunc(found.Entries, func(e view.Entry) bool { return e.Stored != e.View || e.Sibling })
+		if h != nil && h.noSiblings {
+			found.Entries = slices.DeleteFunc(found.Entries, func(e view.Entry) bool { return e.Sibling })
+		}
 		*l = newListing(found, h != nil && h.stored)
-		n.folder.legacy = slices.ContainsFunc(found.Entries, func(e view.Entry) bool { return e.Stored != e.View })
 	}
 	rest := l.after(in.Offset)
 	switch {
@@ -130,7 +134,7 @@ func (m *mount) lookAhead(e entry, out *fuse.EntryOut) bool {
 	}
 	// A file that is not entered stays in the tree until its lookup comes, and meets any error then.
 	_ = m.view.With(e.Name, func(f *view.File) error {
-		if !f.IsRegular() || f.Info().Size > records.SmallFile || f.HasDraft() || f.Measure() != nil {
+		if !f.IsRegular() || f.IsHiddenFrom(func() *caller.Program { return m.identify(e.thread) }) || f.Info().Size > records.SmallFile || f.HasDraft() || f.Measure() != nil {
 			return nil
 		}
 		return inodeOf(f).view.enter(&e, out)

@@ -23,8 +23,8 @@ type handle struct {
 	mapsForWriting bool
 
 	// These are a folder's. stored says that it lists stored names.
-	stored  bool
-	listing listing
+	stored, noSiblings bool
+	listing            listing
 }
 
 func newHandle(n *node, open *view.Handle, flags uint32) *handle {

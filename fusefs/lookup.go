@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
+	"golang.org/x/sys/unix"
 
 	"github.com/utf8fs/utf8fs/fusefs/caller"
 	"github.com/utf8fs/utf8fs/fusefs/internal/kcache"
@@ -46,6 +47,9 @@ func (m *mount) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, out *f
 	}
 	for tries := 0; ; tries++ {
 		err := m.view.With(e.Name, func(f *view.File) error { return inodeOf(f).lookup(&e, tries > view.ReplacedTries, out) })
+		if errors.Is(err, os.ErrNotExist) && m.enterFormer(&e, out) {
+			return fuse.OK
+		}
 		if errors.Is(err, os.ErrNotExist) && m.cachesMiss(&e) {
 			out.SetEntryTimeout(timeoutOf(e.Dir))
 			return fuse.OK
@@ -54,6 +58,19 @@ func (m *mount) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, out *f
 			return statusOf(err)
 		}
 	}
+}
+
+// enterFormer answers for a sibling whose owner has just gone, so that the kernel passes its unlink or rename on.
+func (m *mount) enterFormer(e *entry, out *fuse.EntryOut) bool {
+	who := sync.OnceValue(func() *caller.Program { return m.identify(e.thread) })
+	return m.view.WithFormer(e.Name, who, func(f *view.File) bool {
+		// An open that is repeated may be about to create the file.
+		if m.retries.found(e.thread, inodeOf(f)) || inodeOf(f).view.enter(&entry{parent: e.parent, asked: e.asked}, out) != nil {
+			return false
+		}
+		out.SetAttrTimeout(0)
+		return true
+	})
 }
 
 // cachesMiss reports whether the kernel may remember that a name is absent. On a
@@ -74,6 +91,9 @@ func (i *inode) lookup(e *entry, lastTry bool, out *fuse.EntryOut) error {
 		_ = f.KeepOpen() // the open will meet the same error
 	}
 	who := sync.OnceValue(func() *caller.Program { return m.identify(e.thread) })
+	if f.IsHiddenFrom(who) {
+		return unix.ENOENT
+	}
 	if f.IsRegular() && f.Record() == nil {
 		if i.canMeasureLater(who()) {
 			return i.rawNode().enter(e, out)

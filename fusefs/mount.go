@@ -108,7 +108,8 @@ func newMount(src *source.Source, dir string, o control.Options, host control.Ho
 	if o.AllowOther || m.callers.Unannounced() {
 		m.cache.Leases.Stop()
 	}
-	m.cache.NoOpen = o.ReadOnly && len(o.RawFor) == 0 && !holdsRepository(src)
+	// A document that has no text must fail its open, and not pass for an empty one.
+	m.cache.NoOpen = o.ReadOnly && !o.Siblings.Documents && len(o.RawFor) == 0 && !holdsRepository(src)
 	if m.view, err = view.New(src, dir, o, m); err != nil {
 		return nil, err
 	}
@@ -162,7 +163,7 @@ func (m *mount) String() string { return "utf8fs" }
 func (m *mount) Init(kernel *fuse.Server) {
 	settings := kernel.KernelSettings()
 	m.cache.NoOpen = m.cache.NoOpen && settings.Flags64()&fuse.CAP_NO_OPEN_SUPPORT != 0
-	m.noOpenDir = m.cache.NoOpen && settings.Flags64()&fuse.CAP_NO_OPENDIR_SUPPORT != 0
+	m.noOpenDir = m.cache.NoOpen && !m.src.Siblings.Any() && settings.Flags64()&fuse.CAP_NO_OPENDIR_SUPPORT != 0
 	m.mapsDirect = settings.Flags64()&fuse.CAP_DIRECT_IO_ALLOW_MMAP != 0
 	// Linux 5.8 is the first to drop a reply that a notification overtook.
 	m.answersAside = settings.SupportsVersion(7, 32) && !m.cache.NoOpen

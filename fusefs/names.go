@@ -4,6 +4,8 @@ package fusefs
 
 import (
 	"github.com/hanwen/go-fuse/v2/fuse"
+
+	"github.com/utf8fs/utf8fs/fusefs/view"
 )
 
 func (m *mount) Unlink(_ <-chan struct{}, in *fuse.InHeader, name string) fuse.Status {
@@ -45,6 +47,11 @@ func (m *mount) Link(_ <-chan struct{}, in *fuse.LinkIn, name string, out *fuse.
 		return statusOf(err)
 	}
 	n := m.node(in.Oldnodeid)
+	if isText, err := m.view.LinkText(n.file, e.Name, c.Who); isText && err == nil {
+		return statusOf(m.view.With(e.Name, func(f *view.File) error { return inodeOf(f).lookup(&e, true, out) }))
+	} else if isText {
+		return statusOf(err)
+	}
 	n.Lock()
 	defer n.Unlock()
 	if err := m.view.Link(n.file, e.Name, c.Who); err != nil {

@@ -109,6 +109,9 @@ func (n *node) openOrRetry(o *opening) (*handle, error) {
 }
 
 func (n *node) open(o *opening) (*view.Handle, error) {
+	if err := n.hideFrom(o.who); err != nil {
+		return nil, err
+	}
 	if n.isRaw() {
 		return n.file.OpenStored(o.who, o.flags, n.pinned())
 	}

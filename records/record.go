@@ -29,8 +29,9 @@ type Record struct {
 	seen       *examined
 	candidates []*codec.Encoding
 	binary     bool
-	index      *codec.Index // for a large converted file
-	print      fingerprint  // for a large file, to recognise it when it has grown
+	index      *codec.Index   // for a large converted file
+	rendered   format.Content // for a document
+	print      fingerprint    // for a large file, to recognise it when it has grown
 }
 
 // examined is what one version of a file says by itself.
@@ -68,14 +69,16 @@ func (r *Record) Converted() bool {
 	if r.ASCII() {
 		form.Encoding = codec.UTF8
 	}
-	return !form.Plain()
+	return !form.Plain() || r.rendered != nil
 }
 
-// EncodingName returns the encoding's name, "ascii", "binary" or "undecided".
+// EncodingName returns the encoding's name, "ascii", "binary", "docx" or "undecided".
 func (r *Record) EncodingName() string {
 	switch {
 	case r.binary:
 		return "binary"
+	case r.rendered != nil:
+		return "docx"
 	case r.Undecided():
 		return string(detect.Undecided)
 	}
@@ -89,8 +92,8 @@ func (r *Record) ReadAt(src io.ReaderAt, p []byte, off int64) (n int, err error)
 	case off >= r.Size:
 	case !r.Converted():
 		n, err = src.ReadAt(p[:min(int64(len(p)), r.Size-off)], off) // what has been added since may have any form
-	case r.index != nil:
-		if n, err = r.index.ReadAt(src, p, off); errors.Is(err, codec.ErrStale) {
+	case r.Content() != nil:
+		if n, err = r.Content().ReadAt(src, p, off); errors.Is(err, codec.ErrStale) {
 			err = ErrChanged
 		}
 	default:
@@ -115,10 +118,10 @@ func (r *Record) readSmall(src io.ReaderAt, p []byte, off int64) (int, error) {
 	return copy(p, (*view)[off:]), nil
 }
 
-// Content returns what [format.Format.Open] would give for a large file, or nil.
+// Content returns what [format.Format.Open] would give for a large file or a document, or nil.
 func (r *Record) Content() format.Content {
 	if r.index == nil {
-		return nil
+		return r.rendered
 	}
 	return r.index
 }

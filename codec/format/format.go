@@ -6,9 +6,9 @@
 // gives the [Content] to read. An [Editor] turns new text into new stored bytes,
 // and changes only what was edited. A format that is an [Appender] can add to a
 // file without knowing all of it, so it can be stored while it is being written.
-// [Text] is one; a document is not.
+// [Text] is one; [Documents] is not.
 //
-// Nothing here does I/O of its own or takes a lock.
+// Nothing here does I/O of its own. The one lock guards the texts that [Documents] keeps.
 package format
 
 import (
@@ -56,5 +56,14 @@ type Result struct {
 	// Exact says that the view is certain to be the text, byte for byte.
 	Exact bool
 	// Folds are the characters that were stored as look-alikes.
-	Folds []normalize.Change
+	Folds   []normalize.Change
+	Notices []Notice
+}
+
+// Notice is what the writer should know of a text that has been stored.
+type Notice struct {
+	Reason string
+	// Line is 0 if it concerns none.
+	Line    int
+	Message string
 }

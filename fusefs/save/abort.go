@@ -17,6 +17,9 @@ type rollback struct {
 
 // Describe returns the form that the held text would take, and the readings of a file that is undecided.
 func (d *Draft) Describe() (form codec.Form, candidates []records.Candidate) {
+	if d.documents != nil {
+		return form, nil
+	}
 	r, stored := d.encoder.Record, d.encoder.Stored
 	if d.Adds() {
 		r = d.before

@@ -37,6 +37,9 @@ func isFullBlock(size int) bool {
 
 // check refuses inside write what would fail later. It looks at text[off:end], and at what earlier writes left open.
 func (d *Draft) check(off, end int) error {
+	if d.documents != nil {
+		return d.checkDocument(off, end)
+	}
 	from := len(whole(d.text[:off]))
 	if off != d.next {
 		if from = off; off > 0 {

@@ -25,6 +25,7 @@
 // changed. After any error the owner calls [Draft.Abort]. A draft's base is what
 // its text is measured against: the file as it was, or for a new file the
 // earlier one that it continues. [Encode] is the one encoder, for commands too.
+// The drafts of [Documents] go through a format of their own instead.
 //
 // # Origins
 //

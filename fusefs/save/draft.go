@@ -53,8 +53,10 @@ type Draft struct {
 	err     error
 	save    *source.Save
 	encoder encoder
-	named   bool
-	writers []*Writer
+	// documents is set for the text of a Word document.
+	documents *Documents
+	named     bool
+	writers   []*Writer
 	// creator is set for a file that is new, or was empty. It may turn out to be a copy.
 	creator *Creator
 	// created says that the path had no file before the draft.
@@ -107,6 +109,9 @@ func (s *Saver) BeginNew(t Target, job Job) *Draft {
 	d.creator, d.created = s.newCreator(job, t.Info.ID), true
 	return d
 }
+
+// KeepAsWritten keeps a new file from taking the form of its neighbours.
+func (d *Draft) KeepAsWritten() { d.passing.opaque = true }
 
 // State returns what the draft does with a write.
 func (d *Draft) State() State { return d.state }

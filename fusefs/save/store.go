@@ -8,6 +8,7 @@ import (
 
 	"github.com/utf8fs/utf8fs/codec"
 	"github.com/utf8fs/utf8fs/codec/detect"
+	"github.com/utf8fs/utf8fs/codec/format"
 	"github.com/utf8fs/utf8fs/codec/normalize"
 	"github.com/utf8fs/utf8fs/fusefs/source"
 	"github.com/utf8fs/utf8fs/records"
@@ -53,7 +54,8 @@ type Outcome struct {
 	Remembered bool
 	// Folds are the characters that were stored as look-alikes, since the last store.
 	// They have no place if the text was an addition.
-	Folds []normalize.Change
+	Folds   []normalize.Change
+	Notices []format.Notice
 }
 
 // progress is what a draft knows of its earlier stores.
@@ -105,7 +107,7 @@ func (d *Draft) hasOutgrownBase() bool {
 // shells close once before they write, and a character may come in pieces.
 func (d *Draft) Unfinished() bool {
 	cut, broken := d.flaws()
-	return cut || broken || d.Size() == 0
+	return cut || broken || d.Size() == 0 || d.documents != nil
 }
 
 // flaws reports whether the text ends inside a character, and whether it is not UTF-8 before that.
@@ -136,6 +138,7 @@ func (d *Draft) Store(p Place, occasion Occasion) (Outcome, error) {
 	case !d.dirty:
 	case occasion == Timer && !d.Adds() && !d.IsNew() && !d.Due():
 		d.keepSoFar() // half of a rewrite must not be all that a crash leaves
+	case occasion == Close && d.documents != nil:
 	case occasion == Timer, occasion == Close:
 		if _, broken := d.flaws(); broken || d.Size() == 0 {
 			d.staysWhole = d.staysWhole || d.Due()
@@ -172,13 +175,16 @@ func (d *Draft) store(p Place, occasion Occasion) (out Outcome, err error) {
 	}
 	var e Encoded
 	text, covers := d.storable(occasion)
-	if d.Adds() {
+	switch {
+	case d.documents != nil:
+		e, err = d.storeDocument(text, step)
+	case d.Adds():
 		if e, err = d.storeAddition(text, step); errors.Is(err, codec.ErrNeedsRewrite) {
 			if err = d.loadWhole(true); err == nil {
 				return d.store(p, occasion)
 			}
 		}
-	} else {
+	default:
 		e, err = d.storeWhole(text, step)
 	}
 	if occasion == Timer && records.IsTextError(err) && !d.Adds() && d.mayBeCopy() {
@@ -204,7 +210,7 @@ func (d *Draft) store(p Place, occasion Occasion) (out Outcome, err error) {
 	if e.Copy || d.state == StoredBytes {
 		d.encoder.forms.Changed(path.Dir(d.Path())) // unlike other saves, it may go against its neighbours
 	}
-	out = Outcome{Exact: e.Exact, Folds: d.newFolds(e.Folds)}
+	out = Outcome{Exact: e.Exact, Folds: d.newFolds(e.Folds), Notices: e.Notices}
 	return out, d.goOn(&e, covers, occasion)
 }
 

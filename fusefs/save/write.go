@@ -109,7 +109,7 @@ func (d *Draft) hold(w *Write) error {
 	// Stored text may show shorter than it was written, so a writer's offset can run ahead.
 	goesOn := d.Adds() && d.ender == w.By && w.Offset == w.By.next
 	atEnd := w.Appends || !w.Mapped && (w.Offset == d.Size() || goesOn)
-	replaces := d.Size() == 0 && w.Offset == 0 && w.isStored()
+	replaces := d.documents == nil && d.Size() == 0 && w.Offset == 0 && w.isStored()
 	if !atEnd || replaces {
 		if err := d.loadWhole(true); err != nil {
 			return err

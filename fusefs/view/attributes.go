@@ -25,6 +25,9 @@ func (f *File) StoredAttributes(info *source.Info) Attributes {
 // Attributes describes the file as the view shows it.
 func (f *File) Attributes() Attributes {
 	a := Attributes{f.info, f.tree.fs.inodes.view(f.info.ID)}
+	if f.isDocumentText() {
+		a.Inode, a.Links = siblingInode(a.Inode), 1
+	}
 	switch f.kind {
 	case unix.S_IFLNK:
 		if target, err := f.Target(false); err == nil {
@@ -44,7 +47,7 @@ func (f *File) Attributes() Attributes {
 // LooksDifferent reports whether the view's attributes may differ from the stored ones.
 func (f *File) LooksDifferent() bool {
 	inodes := &f.tree.fs.inodes
-	return f.retargeted || f.IsRegular() && (f.HasTwoSides() || inodes.view(f.info.ID) != inodes.stored(f.info.ID))
+	return f.retargeted || f.sibling != source.NoSibling || f.IsRegular() && (f.HasTwoSides() || inodes.view(f.info.ID) != inodes.stored(f.info.ID))
 }
 
 // Target returns a symbolic link's target, as stored or as the view shows it.

@@ -35,9 +35,12 @@ func (f *File) watchAnew() {
 
 // IsWatched reports whether every change to the file, or to a folder's names, is reported. For a folder it needs no lock.
 func (f *File) IsWatched() bool {
-	if f.IsDir() {
+	if f.IsDir() && f.tree == f.tree.fs.main {
 		_, readOnly := f.tree.Writable()
 		return readOnly != nil || f.tree.fs.watcher.Watches(f)
+	}
+	if f.IsDir() {
+		return f.inWatchedFolder()
 	}
 	// A change through another hard link is reported in that link's folder.
 	return f.info.Links == 1 && (f.record != nil || !f.IsRegular()) && f.inWatchedFolder()
@@ -76,6 +79,12 @@ func (fs *FS) changedBehind(changes []source.Change[*File]) {
 		}
 		if c.Added {
 			fs.observer.NameAdded(n)
+		}
+		if sibling, k := n.sibling(); k != source.NoSibling {
+			known := sibling.Known()
+			written[known] = written[known] || c.Written
+			add(known)
+			fs.observer.NameAdded(sibling)
 		}
 		if records.IsRuleFile(c.Name) {
 			fs.main.Forms.Reconsider()

@@ -65,7 +65,8 @@ func (fs *FS) NewName(dir *File, name string, who *caller.Program) (Name, error)
 }
 
 // add makes an entry in the source, and calls use with its file, locked, and its descriptor, which use takes over.
-func (fs *FS) add(n Name, place *source.Place, c *Creation, create func() (*source.Handle, error), use func(*File, *source.Handle) error) error {
+// With a sibling, that file is the entry's sibling.
+func (fs *FS) add(n Name, sibling source.Sibling, place *source.Place, c *Creation, create func() (*source.Handle, error), use func(*File, *source.Handle) error) error {
 	var open *source.Handle
 	err := n.Dir.tree.Changing(place, n.View, func() (err error) {
 		open, err = create()
@@ -83,7 +84,8 @@ func (fs *FS) add(n Name, place *source.Place, c *Creation, create func() (*sour
 	}
 	fs.own.Add(info.ID, info.Mtime)
 	fs.replaced.Remove(n)
-	f := fs.insert(n, info, true)
+	fs.ownerCame(n)
+	f := fs.insert(n.withSuffix(sibling), found{info, sibling}, true)
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return use(f, open)
@@ -113,7 +115,7 @@ func (fs *FS) make(n Name, c *Creation, create func(*source.Place) error, use fu
 		return err
 	}
 	defer place.Close()
-	return fs.add(n, place, c, func() (*source.Handle, error) { return nil, create(place) }, func(f *File, open *source.Handle) error {
+	return fs.add(n, source.NoSibling, place, c, func() (*source.Handle, error) { return nil, create(place) }, func(f *File, open *source.Handle) error {
 		if f.IsDir() {
 			fs.watcher.Add(f, open)
 		}
@@ -148,6 +150,9 @@ func (fs *FS) Symlink(n Name, c *Creation, target string, use func(*File) error)
 // Create makes a regular file at a name from [FS.NewName], and calls use with its
 // handle, locked. If a file was removed from the path, this is a save of that one.
 func (fs *FS) Create(n Name, c *Creation, flags uint32, use func(*Handle) error) error {
+	if document, ok := n.documentAt(c.Who); ok {
+		return fs.createText(n, document, c, use)
+	}
 	place, err := n.locate()
 	if err != nil {
 		return err
@@ -158,7 +163,7 @@ func (fs *FS) Create(n Name, c *Creation, flags uint32, use func(*Handle) error)
 		return (&refusal{at: n, program: c.Who.Name}).log(err)
 	}
 	create := func() (*source.Handle, error) { return place.Create(c.modeIn(place.Dir()) &^ unix.S_IFMT) }
-	err = fs.add(n, place, c, create, func(f *File, open *source.Handle) (err error) {
+	err = fs.add(n, source.NoSibling, place, c, create, func(f *File, open *source.Handle) (err error) {
 		h := f.openNew(open, c.Who)
 		if c.Who.Has(caller.AppliesPatch) {
 			h.patch = fs.patches.guard(c.Who, place.Path)
@@ -219,6 +224,9 @@ func (f *File) openNew(open *source.Handle, who *caller.Program) *Handle {
 		return h
 	}
 	d := h.join(f.begin(f.tree.saver.BeginNew(target, save.Job(who.Job))))
+	if f.isForDocument(target.Path) {
+		d.KeepAsWritten()
+	}
 	f.rare.made = &made{creator: d.Creator(), process: who.PID, born: f.info.Ctime, making: records.Written}
 	return h
 }
@@ -251,7 +259,7 @@ func (fs *FS) CreateUnnamed(in *File, c *Creation, use func(*Handle)) error {
 	}
 	var f *File
 	fs.rearrange(func() {
-		f = in.tree.newFile(info)
+		f = in.tree.newFile(info, source.NoSibling)
 		f.lastPath = place.Path
 	})
 	f.mu.Lock()

@@ -26,7 +26,7 @@ func (f *File) use(data source.File, rw *source.Handle) {
 func (f *File) closeUnneeded() {
 	switch {
 	case len(f.handles) == 0 && f.seldom().keptOpen == nil:
-		if f.data != nil && (f.lost || f.info.Links == 0) {
+		if f.data != nil && (f.lost || f.info.Links == 0) && f.sibling == source.NoSibling {
 			f.tree.fs.inodes.drop(f.info.ID) // while no other file can have its inode
 		}
 		f.use(nil, nil)
@@ -79,6 +79,9 @@ func (f *File) StopKeeping() {
 func (f *File) refer() (*source.Handle, error) {
 	if held := source.Descriptor(f.data); held != nil {
 		return held.Share(), nil
+	}
+	if f.standsIn {
+		return nil, unix.ENOENT
 	}
 	root, err := f.tree.Writable()
 	if err != nil {

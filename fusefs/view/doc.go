@@ -16,6 +16,9 @@
 // draft, in package save. A stored handle has a descriptor of its own, and reads
 // and writes the stored bytes.
 //
+// A sibling is an entry that the source does not have: a document's text, or an
+// archive's folder (siblings.go). What is in such a folder is in a read-only tree.
+//
 // An [Observer] is told of every change, for the sake of whoever caches the view.
 //
 // # Locks
@@ -25,5 +28,5 @@
 // methods that take a function hold it for that function. Two files are locked in the
 // order of their numbers. The tree lock comes after a file's, and guards only names:
 // no call to the source is made under it, so a slow one holds up only its own file.
-// The locks of the inode numbers and of the guards come last.
+// The locks of the inode numbers, of the siblings' names and of the guards come last.
 package view

@@ -23,6 +23,7 @@ type File struct {
 	observer FileObserver
 	number   uint64
 	kind     uint32 // the S_IFMT bits
+	sibling  source.Sibling
 
 	// These are under the tree lock.
 	holds    int32
@@ -46,6 +47,7 @@ type File struct {
 	// retargeted marks a symbolic link whose target has another length in the view.
 	retargeted bool
 	frozen     bool
+	standsIn   bool
 
 	writers, storedWriters int32
 	// data is open while the view is. It is rw if a handle may write.
@@ -68,6 +70,8 @@ type rare struct {
 	locks    map[LockOwner]*heldLock
 	// lastTarget is that of a symbolic link that was removed through the view.
 	lastTarget string
+	// taken says that the file has been renamed to a document's text.
+	taken bool
 	// messageReader has opened the file as its commit message.
 	messageReader caller.PID
 }
@@ -85,9 +89,9 @@ func (f *File) extra() *rare {
 }
 
 // newFile needs the tree lock, once the FS is in use.
-func (t *tree) newFile(info source.Info) *File {
+func (t *tree) newFile(info source.Info, sibling source.Sibling) *File {
 	t.fs.lastFile++
-	f := &File{tree: t, number: t.fs.lastFile, info: info, kind: info.Type()}
+	f := &File{tree: t, number: t.fs.lastFile, info: info, kind: info.Type(), sibling: sibling}
 	if f.IsDir() {
 		f.folder = &folder{}
 	}

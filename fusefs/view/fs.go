@@ -57,7 +57,9 @@ type FileObserver interface {
 type FS struct {
 	options  control.Options
 	observer Observer
-	main     *tree
+	// main is the source, and packed the same for what is in archives' folders.
+	main, packed *tree
+	documents    *save.Documents
 	// dir is where programs see the FS.
 	dir string
 
@@ -69,10 +71,11 @@ type FS struct {
 	linked   map[records.ID]*File // files with several names
 	linkedAs map[*File]records.ID
 
-	inodes  inodeNumbers
-	readers readers
-	patches patches
-	watcher *source.Watcher[*File]
+	inodes   inodeNumbers
+	readers  readers
+	patches  patches
+	siblings siblingNames
+	watcher  *source.Watcher[*File]
 
 	refusals *lru.Cache[string, string] // by path
 	// replaced holds the names whose file was replaced or removed behind the mount.
@@ -114,8 +117,10 @@ func New(src *source.Source, dir string, o control.Options, observer Observer) (
 	fs.removed, _ = lru.New[string, *File](lingering)
 	fs.own, _ = lru.New[records.ID, int64](remembered)
 	fs.main = &tree{Source: src, fs: fs, saver: save.NewSaver(src, o.Fold)}
-	fs.main.root = fs.main.newFile(info)
+	fs.main.root = fs.main.newFile(info, source.NoSibling)
 	fs.main.root.holds = 1
+	fs.packed = &tree{src.ReadOnly(), fs, fs.main.root, fs.main.saver}
+	fs.documents = save.NewDocuments(fs.main.saver, o.Documents)
 	return fs, nil
 }
 

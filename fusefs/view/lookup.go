@@ -23,7 +23,13 @@ func (fs *FS) Resolve(dir *File, name string) Name {
 	if stored := names.Stored(name); stored != name {
 		return Name{dir, stored, name}
 	}
-	return Name{dir, name, names.View(name)}
+	n := Name{dir, name, names.View(name)}
+	if owner, k := n.owner(); k != source.NoSibling && n.View == name {
+		if _, err := via(n, dir.tree.Stat); err != nil {
+			return fs.Resolve(dir, owner.Stored).withSuffix(k)
+		}
+	}
+	return n
 }
 
 // With calls use with the file at a name, locked and refreshed.
@@ -39,11 +45,11 @@ func (fs *FS) With(n Name, use func(*File) error) error {
 }
 
 func (fs *FS) tryWith(n Name, use func(*File) error) (done bool, err error) {
-	var found source.Info
+	var found found
 	f, reports := n.Known(), fs.reports.Load()
 	isNew := f == nil
 	if isNew {
-		if found, err = n.stat(); errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.ELOOP) {
+		if found, err = n.find(); errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.ELOOP) {
 			err = ErrStale // a folder on the way is one no longer
 		}
 		if err != nil {
@@ -57,7 +63,7 @@ func (fs *FS) tryWith(n Name, use func(*File) error) (done bool, err error) {
 		f.notify(Surprised)
 	}
 	// With no report since the stat, that of any change is still to come, and will find f.
-	if isNew && found.IsRegular() && f.info == found && fs.reports.Load() == reports && n.Known() == f {
+	if isNew && found.IsRegular() && f.info == found.Info && fs.reports.Load() == reports && n.Known() == f {
 		return true, use(f)
 	}
 	if isNew {
@@ -101,18 +107,21 @@ func (f *File) confirmAll() bool {
 
 // insert enters the file that is at n into the tree, as a further name if it is
 // known. Only a file that was just made takes the place of a known one.
-func (fs *FS) insert(n Name, info source.Info, made bool) *File {
+func (fs *FS) insert(n Name, found found, made bool) *File {
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
 	if f := n.Dir.folder.children[n.Stored]; f != nil && !made {
 		return f
 	}
-	f := fs.linked[info.ID]
-	if f == nil || made || f.kind != info.Type() {
-		f = n.Dir.tree.newFile(info)
+	f := fs.linked[found.ID]
+	switch {
+	case found.sibling == source.ArchiveFolder:
+		f = fs.packed.newFile(found.Info, found.sibling)
+	case f == nil || made || f.kind != found.Type() || found.sibling != source.NoSibling:
+		f = n.Dir.tree.newFile(found.Info, found.sibling)
 	}
-	if info.Links > 1 && !info.IsDir() {
-		fs.linked[info.ID], fs.linkedAs[f] = f, info.ID
+	if found.Links > 1 && !found.IsDir() && found.sibling == source.NoSibling {
+		fs.linked[found.ID], fs.linkedAs[f] = f, found.ID
 	}
 	n.add(f)
 	return f
@@ -124,6 +133,8 @@ type Entry struct {
 	Inode        uint64
 	// Type has the S_IFMT bits of the mode.
 	Type uint32
+	// Sibling marks an entry that the source does not have.
+	Sibling bool
 }
 
 // Listing is what a folder holds.
@@ -136,9 +147,10 @@ type Listing struct {
 // List reads a folder.
 func (f *File) List() (l Listing, err error) {
 	var names *source.Names
+	var dir string
 	entries, err := at(f, func(path string) ([]source.Entry, error) {
 		entries, err := f.tree.List(path)
-		names = f.tree.NamesOf(path, entries)
+		dir, names = path, f.tree.NamesOf(path, entries)
 		return entries, err
 	})
 	if err != nil {
@@ -146,8 +158,15 @@ func (f *File) List() (l Listing, err error) {
 	}
 	inodes := &f.tree.fs.inodes
 	l = Listing{make([]Entry, len(entries)), inodes.view(f.info.ID), inodes.view(f.info.ID)}
+	inodeOf := func(e source.Entry) uint64 { return inodes.view(records.ID{Dev: f.info.Dev, Ino: e.Ino}) }
 	for i, e := range entries {
-		l.Entries[i] = Entry{e.Name, names.View(e.Name), inodes.view(records.ID{Dev: f.info.Dev, Ino: e.Ino}), e.Type}
+		l.Entries[i] = Entry{e.Name, names.View(e.Name), inodeOf(e), e.Type, false}
+	}
+	for owner, k := range f.tree.Siblings.Among(dir, entries) {
+		n := Name{f, owner.Name, names.View(owner.Name)}.withSuffix(k)
+		if f.tree.fs.siblings.absence(n) == nil && f.tree.fs.Resolve(f, n.View) == n {
+			l.Entries = append(l.Entries, Entry{n.Stored, n.View, siblingInode(inodeOf(owner)), k.Type(), true})
+		}
 	}
 	if n, ok := f.Name(); ok && n.Dir != f {
 		if info, err := n.Dir.self().stat(); err == nil {

@@ -68,6 +68,9 @@ var errWriteOnly = records.Refuse(unix.EACCES, records.Unreadable,
 func (f *File) Open(who *caller.Program, flags uint32, admit func() error) (*Handle, error) {
 	h := &Handle{File: f, Opener: who, writes: Writes(flags), asWritten: f.GetsStored(who)}
 	err := h.openView(flags)
+	if err == nil {
+		err = h.admitToDocument()
+	}
 	if err == nil && admit != nil {
 		err = admit()
 	}

@@ -19,12 +19,12 @@ func (f *File) Refresh() error {
 		if !ok {
 			break
 		}
-		info, err := n.stat()
+		now, err := n.find()
 		if err != nil && (!isGone(err) || f == f.tree.root) {
 			return err
 		}
-		if err == nil && (info.ID == f.info.ID && info.Type() == f.kind || f.canAdopt(&info)) {
-			f.takeIn(info, false)
+		if err == nil && now.sibling == f.sibling && (now.ID == f.info.ID && now.Type() == f.kind || f.canAdopt(&now.Info)) {
+			f.takeIn(now.Info, false)
 			return nil
 		}
 		f.lose(n)
@@ -50,8 +50,9 @@ func (f *File) Refresh() error {
 // canAdopt reports whether f can stand for what has taken its place. A folder
 // does, to stay the working folder of those in it. A regular file does not unless
 // it must, so that its size and its cached pages always belong together.
+// Nothing in an archive's folder does, as no change in there is reported.
 func (f *File) canAdopt(info *source.Info) bool {
-	return info.Type() == f.kind && (f.IsDir() || f.data == nil && f.info.Links <= 1 && f.observer.Irreplaceable())
+	return f.tree == f.tree.fs.main && info.Type() == f.kind && (f.IsDir() || f.data == nil && f.info.Links <= 1 && f.observer.Irreplaceable())
 }
 
 // lose drops a name that is gone from the source.
@@ -67,7 +68,7 @@ func (f *File) lose(n Name) {
 	if f.misnamed = !f.lost; f.lost {
 		f.tree.Forms.Discard(f.info.ID)
 	}
-	if f.lost && f.data == nil {
+	if f.lost && f.data == nil && f.sibling == source.NoSibling {
 		fs.inodes.drop(f.info.ID)
 	}
 	fs.replaced.Add(n, struct{}{})
@@ -88,6 +89,7 @@ func (f *File) takeIn(info source.Info, own bool) {
 	passing, sameData := f.isPassing(), info.SameData(old.Version)
 	if own || passing || f.storedWriters > 0 {
 		f.tree.fs.own.Add(info.ID, info.Mtime)
+		f.reviewPartner()
 	} else if f.IsRegular() && !sameData {
 		f.behind, f.behindAt = f.behind+1, info.Ctime
 		f.tree.Forms.Changed(path.Dir(f.pathOrLast()))
@@ -145,6 +147,8 @@ func (f *File) measureStored() (err error) {
 	old := f.record
 	path, named := f.Path()
 	switch {
+	case f.isDocumentText():
+		err = f.render()
 	// Bytes that are being passed on must read as they were written.
 	case f.isPassing(), records.InRepository(path):
 		if old == nil || old.Version != f.info.Version || !old.Binary() {
@@ -168,7 +172,7 @@ func (f *File) measureStored() (err error) {
 	r := f.record
 	if f.form = (codec.Form{}); r.Converted() {
 		f.form = r.Form
-		if r != old && named {
+		if r != old && named && r.Path() != "" && f.tree == f.tree.fs.main {
 			f.tree.saver.Saw(path)
 		}
 	}

@@ -56,8 +56,8 @@ func errnoOf(cause error) error {
 func (r *refusal) log(cause error) error {
 	t := r.at.Dir.tree
 	stored, view := r.at.Paths()
-	entry := records.Explain(cause, view, t.Forms.RealPath(stored), r.form, r.candidates).Entry
-	entry.Stored, entry.Program, entry.Kept = stored, records.Text(r.program), r.kept
+	entry := records.Explain(cause, view, t.Forms.RealPath(r.at.sourcePath(stored)), r.form, r.candidates).Entry
+	entry.Stored, entry.Program, entry.Kept = r.at.sourcePath(stored), records.Text(r.program), r.kept
 	if r.notKept != nil {
 		entry.Message += "; the text could not be kept: " + r.notKept.Error()
 	}
@@ -65,7 +65,7 @@ func (r *refusal) log(cause error) error {
 	if entry.Hint != "" {
 		summary += "; " + entry.Hint
 	}
-	t.fs.refusals.Add(stored, summary)
+	t.fs.refusals.Add(entry.Stored, summary)
 	_ = t.Log.Write(entry) // the refusal stands without a log
 	return errnoOf(cause)
 }
@@ -103,7 +103,7 @@ func (f *File) reportUnreadable(err error) error {
 func (h *Handle) refuseSave(who *caller.Program, cause error, rejected []byte) error {
 	f, errno := h.File, errnoOf(cause)
 	r := refusal{at: f.nameOrLast(), program: who.Name}
-	if f.record != nil {
+	if f.record != nil && !f.isDocumentText() {
 		r.form = f.record.Form
 	}
 	d := f.seldom().draft
@@ -137,6 +137,9 @@ func (f *File) abort(errno error) {
 		}
 		if n, named := f.Name(); remove && named && f.info.Links == 1 && f.unlink(n, place.At, (*source.Place).Unlink) == nil {
 			f.tree.fs.observer.NameGone(n)
+			if document, _ := n.owner(); f.isDocumentText() {
+				f.tree.fs.observer.NameGone(document)
+			}
 		}
 	}
 	f.notify(Surprised)

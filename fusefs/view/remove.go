@@ -24,7 +24,11 @@ func (fs *FS) Rmdir(n Name, who *caller.Program, byOtherName bool) error {
 }
 
 func (fs *FS) remove(n Name, who *caller.Program, byOtherName bool, remove func(*source.Place) error) error {
-	return fs.With(n, func(f *File) error {
+	left := false
+	err := fs.With(n, func(f *File) error {
+		if left = f.sibling != source.NoSibling; left {
+			return f.removeSibling(n, who)
+		}
 		place, err := n.locate()
 		if err != nil {
 			return err
@@ -42,11 +46,19 @@ func (fs *FS) remove(n Name, who *caller.Program, byOtherName bool, remove func(
 		}
 		if f.IsRegular() {
 			fs.removed.Add(place.Path, f)
+			fs.nameLeft(n, Name{}, f.info, who)
 		} else if byOtherName {
 			f.lost = true // for those who come by its view name
 		}
 		return nil
 	})
+	if left {
+		fs.relist(n.Dir)
+	}
+	if isGone(err) && fs.siblings.endFormer(n, nil) != nil {
+		return nil
+	}
+	return err
 }
 
 // leaving describes a file that is about to lose the name at path. It is nil for one that has no form to pass on.

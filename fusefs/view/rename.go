@@ -19,7 +19,12 @@ import (
 func (fs *FS) withPair(from, to Name, use func(f, old *File) error) error {
 	for {
 		var f, old *File
-		if err := fs.With(to, func(found *File) error { old = found; return nil }); err != nil && !errors.Is(err, os.ErrNotExist) {
+		if err := fs.With(to, func(found *File) error {
+			if found.sibling == source.NoSibling { // which gives way to a real entry
+				old = found
+			}
+			return nil
+		}); err != nil && !errors.Is(err, os.ErrNotExist) {
 			return err
 		}
 		alone := false
@@ -55,7 +60,11 @@ func withBoth(f, old *File, from, to Name, use func(f, old *File) error) (done b
 
 // Rename moves the entry at from to a name in a folder, with the flags of renameat2(2), and returns that name.
 func (fs *FS) Rename(from Name, dir *File, name string, flags uint32, who *caller.Program) (to Name, err error) {
-	to = fs.Resolve(dir, name)
+	if to = fs.Resolve(dir, name); fs.main.Siblings.Any() {
+		if done, err := fs.renameSibling(from, to, flags, who); done {
+			return to, err
+		}
+	}
 	err = fs.withPair(from, to, func(f, old *File) (err error) {
 		switch {
 		case old == f:
@@ -104,6 +113,9 @@ func (fs *FS) rename(m *move, flags uint32) error {
 		return err
 	}
 	m.finish()
+	if f.IsRegular() && !m.exchange {
+		fs.nameLeft(m.from, m.to, f.info, m.who)
+	}
 	f.moved(here.Path, there.Path)
 	f.keepReading(shown)
 	if old != nil && m.exchange {
@@ -182,6 +194,9 @@ func (f *File) keepReading(was *records.Record) {
 
 // Link gives a file, which is locked, a further name from [FS.NewName].
 func (fs *FS) Link(f *File, n Name, who *caller.Program) error {
+	if f.sibling != source.NoSibling {
+		return unix.EPERM
+	}
 	place, err := n.locate()
 	if err != nil {
 		return err

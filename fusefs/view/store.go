@@ -9,7 +9,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/utf8fs/utf8fs/codec/normalize"
 	"github.com/utf8fs/utf8fs/fusefs/caller"
 	"github.com/utf8fs/utf8fs/fusefs/save"
 	"github.com/utf8fs/utf8fs/fusefs/source"
@@ -117,7 +116,7 @@ func (f *File) store(occasion save.Occasion) error {
 	f.takeInStore(before, out.Exact)
 	if err == nil {
 		f.noteMaking()
-		f.logFolds(out.Folds)
+		f.logOutcome(&out)
 	}
 	return err
 }
@@ -142,7 +141,7 @@ func (f *File) place() (p save.Place, err error) {
 		return p, err
 	}
 	// A log that was rotated still takes what is added to it.
-	if _, wasNamed := f.Name(); (f.lost || wasNamed) && (!f.rare.draft.Adds() || f.info.Links == 0) {
+	if _, wasNamed := f.Name(); (f.lost || wasNamed || f.isDocumentText()) && (!f.rare.draft.Adds() || f.info.Links == 0) {
 		return p, source.ErrConflict
 	}
 	if f.lost {
@@ -164,6 +163,7 @@ func (f *File) takeInStore(before source.Info, exact bool) {
 	if now.Version != before.Version {
 		f.info, f.record, f.form = now, nil, d.Form()
 		fs.own.Add(now.ID, now.Mtime)
+		f.reviewPartner()
 	}
 	if exact {
 		f.notify(Stored)
@@ -172,26 +172,32 @@ func (f *File) takeInStore(before source.Info, exact bool) {
 	}
 }
 
-// logFolds reports each character that was stored as its look-alike.
-func (f *File) logFolds(folds []normalize.Change) {
-	if len(folds) == 0 {
+// logOutcome reports a store's notices, and each character that was stored as its look-alike.
+func (f *File) logOutcome(out *save.Outcome) {
+	if len(out.Folds)+len(out.Notices) == 0 {
 		return
 	}
 	d := f.rare.draft
 	stored, view := f.nameOrLast().Paths()
-	if stored != d.Path() {
+	if f.sourcePath(stored) != d.Path() {
 		stored, view = d.Path(), d.Path()
 	}
 	var program string
 	if i := slices.IndexFunc(f.handles, func(h *Handle) bool { return d.Has(&h.writer) }); i >= 0 {
 		program = records.Text(f.handles[i].Opener.Name)
 	}
-	entries := make([]records.Entry, len(folds))
-	for i, fold := range folds {
+	entries := make([]records.Entry, len(out.Folds))
+	for i, fold := range out.Folds {
 		entries[i] = records.Entry{
 			Event: records.Folded, Path: view, Stored: stored, Encoding: d.Form().Encoding.Name(), Char: records.CharName(fold.From),
 			Line: fold.Line, Column: fold.Column, Program: program, Message: fmt.Sprintf("%q was stored as %q", string(fold.From), fold.To),
 		}
+	}
+	for _, n := range out.Notices {
+		entries = append(entries, records.Entry{
+			Event: records.Notice, Reason: records.Reason(n.Reason), Path: view, Stored: d.Path(),
+			Line: n.Line, Column: min(n.Line, 1), Program: program, Message: n.Message,
+		})
 	}
 	_ = f.tree.Log.Write(entries...) // the save stands without a log
 }

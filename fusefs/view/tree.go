@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/utf8fs/utf8fs/fusefs/source"
 )
 
@@ -99,13 +101,35 @@ func at[T any](f *File, use func(path string) (T, error)) (result T, err error) 
 	if !ok {
 		return result, ErrStale
 	}
-	if result, err = via(n, use); isGone(err) {
+	if result, err = via(n, func(path string) (T, error) { return use(f.sourcePath(path)) }); isGone(err) {
 		err = ErrStale
 	}
 	return result, err
 }
 
-func (n Name) stat() (source.Info, error) { return via(n, n.Dir.tree.Stat) }
+// found is what is at a name.
+type found struct {
+	source.Info
+	sibling source.Sibling
+}
+
+func (t *tree) find(path string) (f found, err error) {
+	f.Info, f.sibling, err = t.Find(path)
+	return f, err
+}
+
+func (n Name) find() (found, error) {
+	f, err := via(n, n.Dir.tree.find)
+	if f.sibling != source.NoSibling && n.Dir.tree.fs.siblings.absence(n) != nil {
+		return found{}, unix.ENOENT
+	}
+	return f, err
+}
+
+func (n Name) stat() (source.Info, error) {
+	f, err := n.find()
+	return f.Info, err
+}
 
 func (n Name) locate() (*source.Place, error) { return via(n, n.Dir.tree.Locate) }
 
@@ -154,16 +178,17 @@ func (f *File) Name() (Name, bool) {
 	return f.firstName()
 }
 
-// Path returns the file's stored path, and false with the last one if it has no name any more. It needs no lock.
+// Path returns the file's stored path, and false with the last one if it has no name any more. That of a
+// document's text is the document's. It needs no lock.
 func (f *File) Path() (path string, named bool) {
 	f.tree.fs.mu.RLock()
 	defer f.tree.fs.mu.RUnlock()
 	if n, ok := f.firstName(); ok {
 		if path, err := n.path(storedName); err == nil {
-			return path, true
+			return f.sourcePath(path), true
 		}
 	}
-	return f.lastPath, false
+	return f.sourcePath(f.lastPath), false
 }
 
 func (f *File) pathOrLast() string {

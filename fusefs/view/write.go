@@ -111,6 +111,9 @@ func (h *Handle) Allocate(mode uint32, off, size int64) error {
 // draft returns the save that a change through h is part of, and begins one if need be.
 func (h *Handle) draft(appends bool) (*save.Draft, error) {
 	f := h.File
+	if f.seldom().taken {
+		return nil, errTaken
+	}
 	if f.isAhead() && f.rare.draft.Adds() && !f.rare.draft.Has(&h.writer) {
 		_ = f.storeForWriters(save.Close) // lines that two programs append stand or fall apart
 	}
@@ -132,13 +135,26 @@ func (h *Handle) draft(appends bool) (*save.Draft, error) {
 		return h.join(d), nil
 	}
 	target.Info = f.info
-	d = f.tree.saver.Begin(target, f.record, save.Job(h.Opener.Job))
+	d, err := f.newDraft(target, h.Opener)
+	if err != nil {
+		return nil, err
+	}
 	if d.Holds() && h.behind != f.behind && !appends {
 		d.Close()
 		f.endDraft()
 		return nil, source.ErrConflict
 	}
 	return h.join(f.begin(d)), nil
+}
+
+func (f *File) newDraft(t save.Target, who *caller.Program) (*save.Draft, error) {
+	if !f.isDocumentText() {
+		return f.tree.saver.Begin(t, f.record, save.Job(who.Job)), nil
+	}
+	if err := f.record.Refusal(); err != nil {
+		return nil, err
+	}
+	return f.tree.fs.documents.Begin(t, f.record)
 }
 
 func (h *Handle) join(d *save.Draft) *save.Draft {
