@@ -1,13 +1,14 @@
 package main
 
 import (
-	"bufio"
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
@@ -55,12 +56,8 @@ func docxReadCommand() *cobra.Command {
 		Example: "  utf8fs docx read --max-chars 2000 report.docx\n  utf8fs docx read --json report.docx",
 		Args:    takesDocument,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			limited := cmd.Flags().Changed("max-chars")
-			switch {
-			case maxChars < 0:
+			if maxChars < 0 {
 				return ui.Usagef("--max-chars must not be negative")
-			case limited && asJSON:
-				return ui.Usagef("--max-chars cuts the Markdown, and does not go with --json")
 			}
 			o, err := flags.Load("")
 			if err != nil {
@@ -70,15 +67,19 @@ func docxReadCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if asJSON {
-				out := bufio.NewWriter(os.Stdout)
-				encoder := json.NewEncoder(out)
-				encoder.SetEscapeHTML(false)
-				return errors.Join(encoder.Encode(document.Summary()), out.Flush())
+			view, isCut := document.Markdown(), false
+			if cmd.Flags().Changed("max-chars") {
+				view, isCut = cutView(view, maxChars)
 			}
-			view := document.Markdown()
-			if limited {
-				view = cutView(view, maxChars)
+			if asJSON {
+				summary := document.Summary()
+				if lines := bytes.Count(view, []byte("\n")); isCut {
+					summary.Blocks = slices.DeleteFunc(summary.Blocks, func(b docx.Block) bool { return b.Line >= lines })
+					summary.Warnings = append(summary.Warnings, truncated)
+				}
+				encoder := json.NewEncoder(os.Stdout)
+				encoder.SetEscapeHTML(false)
+				return encoder.Encode(summary)
 			}
 			_, err = os.Stdout.Write(view)
 			return err
@@ -118,13 +119,13 @@ func readMarkdown(view []byte, o docx.Options) ([]byte, error) {
 	return readPast(os.Stdin, utf8.UTFMax*(int64(len(view))+min(cmp.Or(o.MaxChars, docx.DefaultMaxChars), unbounded)+1))
 }
 
-func cutView(view []byte, maxChars int) []byte {
+func cutView(view []byte, maxChars int) (_ []byte, isCut bool) {
 	for at := range string(view) {
 		if maxChars--; maxChars < 0 {
-			return append(view[:at:at], truncated+"\n"...)
+			return append(view[:at:at], truncated+"\n"...), true
 		}
 	}
-	return view
+	return view, false
 }
 
 // documentProblem puts a refusal in words, with its reason and its line in the Markdown.
@@ -179,7 +180,7 @@ func createFile(path string, content []byte) error {
 		return ui.At(path, err)
 	}
 	_, err = file.Write(content)
-	if err = cmp.Or(err, file.Close()); err != nil {
+	if err = cmp.Or(err, file.Sync(), file.Close()); err != nil {
 		return errors.Join(ui.At(path, err), os.Remove(path))
 	}
 	return nil
