@@ -4,8 +4,10 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -26,6 +28,7 @@ func pinCommand() *cobra.Command {
 		Long: `Pin says how a file is to be read, at once and for good. It changes no stored byte.
 A pin on a folder or an archive holds for the files in it whose bytes fit.
 The ENCODING binary makes a file, or all the files in a folder, pass unchanged.
+A PATH that does not exist yet gets its pin when it is made.
 With no arguments, it lists the pins.`,
 		Example: `  utf8fs pin notes.txt big5
   utf8fs pin docs/ja shift_jis
@@ -83,7 +86,7 @@ func setPins(w *workspace.Workspace, args []string, name string) error {
 	}
 	var failures []error
 	for _, arg := range args {
-		t, err := w.Open(arg)
+		t, err := openToPin(w, arg)
 		if err == nil {
 			err = pin(w, t, enc)
 		}
@@ -92,9 +95,32 @@ func setPins(w *workspace.Workspace, args []string, name string) error {
 	return errors.Join(failures...)
 }
 
+// openToPin also takes a new name in a folder that exists, since a pin decides how the first write is stored.
+func openToPin(w *workspace.Workspace, arg string) (*workspace.Target, error) {
+	t, err := w.Open(arg)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return t, err
+	}
+	dir, dirErr := w.OpenToChange(filepath.Dir(filepath.Clean(arg)))
+	if dirErr != nil || !dir.Info.IsDir() {
+		return nil, err
+	}
+	name := filepath.Base(arg)
+	if dir.Through != nil { // the mount may store a new name in the encoding of those around it
+		if name, err = dir.Tree.NewName(dir.Path(), name); err != nil {
+			return nil, ui.At(arg, err)
+		}
+	}
+	t = &workspace.Target{Place: dir.Place, Tree: dir.Tree}
+	t.Arg, t.Real = arg, filepath.Join(dir.Real, name)
+	return t, nil
+}
+
 func pin(w *workspace.Workspace, t *workspace.Target, enc *codec.Encoding) error {
 	report := fmt.Sprintf("%s is pinned to %s", t.Arg, enc)
-	if t.Info.IsRegular() && enc != codec.Binary {
+	if !t.Info.IsRegular() && !t.Info.IsDir() {
+		ui.Say("%s does not exist yet; the pin holds once it does", t.Arg)
+	} else if t.Info.IsRegular() && enc != codec.Binary {
 		r, err := t.Tree.Describe(t.Path())
 		if err != nil {
 			return ui.At(t.Arg, err)
