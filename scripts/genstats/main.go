@@ -13,7 +13,6 @@
 package main
 
 import (
-	"bytes"
 	"flag"
 	"fmt"
 	"log"
@@ -25,7 +24,7 @@ import (
 )
 
 func main() {
-	out := flag.String("o", "codec/detect/language/tables.gob.gz", "the `file` to write")
+	out := flag.String("o", "codec/detect/language/tables.bin", "the `file` to write")
 	cache := flag.String("cache", filepath.Join(os.TempDir(), "utf8fs-genstats"), "the `folder` for downloads")
 	flag.Parse()
 	log.SetFlags(0)
@@ -61,12 +60,8 @@ func generate(out, cache string) error {
 	background := counted["west"].asciiShares()
 	for _, name := range modelNames() {
 		t := train(name, counted[name], background)
-		log.Printf("%-7s %3d classes %5d letters %5d pairs", name, t.Classes, len(t.Letters), len(t.Pairs))
+		log.Printf("%-7s %3d classes %5d letters %5d pairs", name, len(t.Alone), len(t.Letters), len(t.Pairs))
 		tables = append(tables, t)
 	}
-	var packed bytes.Buffer
-	if err := language.Write(&packed, tables); err != nil {
-		return err
-	}
-	return os.WriteFile(out, packed.Bytes(), 0o644)
+	return os.WriteFile(out, language.Pack(tables), 0o644)
 }

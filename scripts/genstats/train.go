@@ -24,32 +24,27 @@ func price(p float64) float64 { return math.Round(-math.Log2(p) * language.Bit) 
 func unsignedPrice(p float64) uint8 { return uint8(min(price(p), math.MaxUint8)) }
 
 func train(name string, c *counts, background shares) language.Table {
-	t := language.Table{Name: name}
+	t := language.Table{Name: name, Letters: map[language.Letter]language.Entry{}}
 	a := smallAlphabet(c)
 	if s, ok := standards[name]; ok {
 		a = cjkAlphabet(c, s)
-		t.Pairs, t.PairPrice = commonPairs(c)
+		t.Pairs = commonPairs(c)
 	}
-	t.Classes, t.Steps = a.classes, steps(c, a, background)
-	t.Alone = wordsOfOneLetter(c, a)
+	t.Steps, t.Alone = steps(c, a, background), wordsOfOneLetter(c, a)
 
 	letters := slices.Sorted(maps.Keys(a.class))
 	totals := make([]float64, a.classes)
 	for _, l := range letters {
 		totals[a.class[l]] += a.weight[l]
 	}
-	previous := language.Gap
 	for _, l := range letters {
 		// A class that the language hardly uses must not make its letters cheap.
 		const leastClass = 200
-		t.Letters = append(t.Letters, uint16(l-previous))
-		t.Class = append(t.Class, a.class[l])
 		total := totals[a.class[l]]
 		if l >= language.FirstCJK {
 			total = max(total, leastClass)
 		}
-		t.Price = append(t.Price, unsignedPrice(a.weight[l]/total))
-		previous = l
+		t.Letters[l] = language.Entry{Class: a.class[l], Price: unsignedPrice(a.weight[l] / total)}
 	}
 	return t
 }
@@ -166,7 +161,7 @@ func wordsOfOneLetter(c *counts, a alphabet) []int8 {
 
 // commonPairs lists the pairs of CJK characters that say most beyond their
 // characters' own frequency: in effect, the common words.
-func commonPairs(c *counts) (pairs []uint32, prices []uint8) {
+func commonPairs(c *counts) map[uint32]uint8 {
 	const leastCount, doubt = 4, 20
 	each, total := c.letters()
 	chance := func(s step) float64 {
@@ -186,13 +181,9 @@ func commonPairs(c *counts) (pairs []uint32, prices []uint8) {
 		}
 	}
 	slices.SortStableFunc(best, func(a, b step) int { return cmp.Compare(gain[b], gain[a]) })
-	best = best[:min(len(best), mostPairs)]
-	slices.Sort(best)
-	previous := step(0)
-	for _, s := range best {
-		pairs = append(pairs, uint32(s-previous))
-		prices = append(prices, unsignedPrice(chance(s)))
-		previous = s
+	pairs := map[uint32]uint8{}
+	for _, s := range best[:min(len(best), mostPairs)] {
+		pairs[uint32(s)] = unsignedPrice(chance(s))
 	}
-	return pairs, prices
+	return pairs
 }

@@ -9,18 +9,9 @@
 // scripts/genstats writes the tables and names their sources.
 package language
 
-import (
-	"bytes"
-	"compress/gzip"
-	_ "embed"
-	"encoding/gob"
-	"fmt"
-	"io"
-	"sync"
-	"unicode"
-)
+import "unicode"
 
-//go:generate go run ../../../scripts/genstats -o tables.gob.gz
+//go:generate go run ../../../scripts/genstats -o tables.bin
 
 // Bit is the price of halving a probability.
 const Bit = 4
@@ -89,57 +80,3 @@ func ASCIIClass(l Letter) Class {
 	}
 	return Class(l-'a') + 1
 }
-
-// A Table is the stored form of a Model.
-type Table struct {
-	Name    string
-	Classes int
-	Steps   []int8 // the price of class b after class a, at a*Classes+b
-	Alone   []int8 // what each class costs more as a word of one letter
-
-	// The language's non-ASCII letters in order, each as its distance from the
-	// one before, with its class and its price within the class.
-	Letters []uint16
-	Class   []Class
-	Price   []uint8
-
-	// Common pairs of CJK characters, first<<16|second, stored like Letters,
-	// with the price of the second after the first.
-	Pairs     []uint32
-	PairPrice []uint8
-}
-
-// Write stores tables in the format that this package embeds.
-func Write(w io.Writer, tables []Table) error {
-	z, err := gzip.NewWriterLevel(w, gzip.NoCompression) // inflating would delay the first file
-	if err != nil {
-		return err
-	}
-	if err := gob.NewEncoder(z).Encode(tables); err != nil {
-		return err
-	}
-	return z.Close()
-}
-
-//go:embed tables.gob.gz
-var stored []byte
-
-var models = sync.OnceValue(func() map[string]*Model {
-	var tables []Table
-	z, err := gzip.NewReader(bytes.NewReader(stored))
-	if err == nil {
-		err = gob.NewDecoder(z).Decode(&tables)
-	}
-	if err != nil {
-		panic(fmt.Errorf("language: embedded tables: %w", err))
-	}
-	byName := make(map[string]*Model, len(tables))
-	for _, t := range tables {
-		byName[t.Name] = NewModel(t)
-	}
-	return byName
-})
-
-// Named returns the model of a language such as "pl" or "zh-cn", or nil.
-// The first call unpacks the tables.
-func Named(name string) *Model { return models()[name] }

@@ -1,73 +1,46 @@
 package language
 
-import "math/bits"
-
 // A Model prices text in one language. It is safe for concurrent use.
 type Model struct {
-	classes int
-	steps   []int8
-	alone   []int8
-	letters []entry // by Letter
-	pairs   []pair  // an open-addressed hash table, or nil
+	steps   string // as in a [Table], a byte each
+	alone   string // likewise
+	letters string // an [Entry] of two bytes for each Letter, up to the language's last
+	pairs   string // an open-addressed hash table, or empty
 }
 
-type entry struct {
-	class Class
-	price uint8
-	own   bool
-}
+// pairSize is that of a slot in the table of pairs: a key, which is 0 in a free slot, and a price.
+const pairSize = 5
 
-type pair struct {
-	key   uint32
-	price uint8
-}
+// unusualPair is what a CJK character costs extra after one with which it makes no common pair.
+const unusualPair = 1 * Bit
 
-// UnusualPair is what a CJK character costs extra after one with which it
-// makes no common pair.
-const UnusualPair = 1 * Bit
+// firstSlot says where the search for key starts. slots is a power of two.
+func firstSlot(key uint32, slots int) int { return int(key*0x9E3779B1>>16) & (slots - 1) }
 
-// NewModel unpacks t.
-func NewModel(t Table) *Model {
-	last := Letter(0)
-	for _, distance := range t.Letters {
-		last += Letter(distance)
-	}
-	m := &Model{classes: t.Classes, steps: t.Steps, alone: t.Alone, letters: make([]entry, int(max(last, 'z'))+1)}
-	m.letters[Gap].own = true
-	for l := Letter('a'); l <= 'z'; l++ {
-		m.letters[l] = entry{class: ASCIIClass(l), own: true}
-	}
-	l := Letter(0)
-	for i, distance := range t.Letters {
-		l += Letter(distance)
-		m.letters[l] = entry{t.Class[i], t.Price[i], true}
-	}
-	if len(t.Pairs) > 0 {
-		m.pairs = make([]pair, 1<<bits.Len(uint(2*len(t.Pairs))))
-	}
-	key := uint32(0)
-	for i, distance := range t.Pairs {
-		key += distance
-		*m.slot(key) = pair{key, t.PairPrice[i]}
-	}
-	return m
-}
-
-// slot returns key's place in the table of pairs, or the free place for it.
-func (m *Model) slot(key uint32) *pair {
-	for i := int(key * 0x9E3779B1 >> 16); ; i++ {
-		if p := &m.pairs[i&(len(m.pairs)-1)]; p.key == key || p.key == 0 {
-			return p
+// pairPrice returns the price of b after a, which is at most usual.
+func (m *Model) pairPrice(a, b Letter, usual int) int {
+	key, slots := uint32(a)<<16|uint32(b), len(m.pairs)/pairSize
+	for slot := firstSlot(key, slots); ; slot = (slot + 1) & (slots - 1) {
+		switch uint32At(m.pairs, pairSize*slot) {
+		case 0:
+			return usual
+		case key:
+			return min(usual, int(m.pairs[pairSize*slot+4]))
 		}
 	}
 }
 
+func (m *Model) entry(l Letter) Entry {
+	if at := 2 * int(l); at+1 < len(m.letters) {
+		return Entry{Class(m.letters[at]), m.letters[at+1]}
+	}
+	return Entry{Class: ForeignClass}
+}
+
 // Own returns the price of l within its class, if l is a letter of the language.
 func (m *Model) Own(l Letter) (price int, ok bool) {
-	if int(l) >= len(m.letters) {
-		return 0, false
-	}
-	return int(m.letters[l].price), m.letters[l].own
+	e := m.entry(l)
+	return int(e.Price), e.Class != ForeignClass
 }
 
 // Price returns the price of text, which follows a Gap. Text that is all ASCII
@@ -75,28 +48,22 @@ func (m *Model) Own(l Letter) (price int, ok bool) {
 func (m *Model) Price(text []Letter) int {
 	total, previous, class, wordSize := 0, Gap, GapClass, 0
 	for _, l := range text {
-		var e entry
-		if int(l) < len(m.letters) {
-			e = m.letters[l]
+		e := m.entry(l)
+		if e.Class == ForeignClass {
+			e.Price = foreignPrice(previous, l)
 		}
-		if !e.own {
-			e = entry{class: ForeignClass, price: foreignPrice(previous, l)}
-		}
-		price := int(m.steps[int(class)*m.classes+int(e.class)]) + int(e.price)
+		price := int(int8(m.steps[int(class)*len(m.alone)+int(e.Class)])) + int(e.Price)
 		if wordSize++; l == Gap {
 			if wordSize == 2 {
-				price += int(m.alone[class])
+				price += int(int8(m.alone[class]))
 			}
 			wordSize = 0
 		}
-		if m.pairs != nil && previous >= FirstCJK && l >= FirstCJK {
-			price += UnusualPair
-			if p := m.slot(uint32(previous)<<16 | uint32(l)); p.key != 0 {
-				price = min(price, int(p.price))
-			}
+		if m.pairs != "" && previous >= FirstCJK && l >= FirstCJK {
+			price = m.pairPrice(previous, l, price+unusualPair)
 		}
 		total += price
-		previous, class = l, e.class
+		previous, class = l, e.Class
 	}
 	return total
 }
