@@ -34,12 +34,19 @@ func TestRefusals(t *testing.T) {
 		return scenario{files: justGBK, script: script, want: wants{"f.c": gbkFile}, refusal: reason}
 	}
 	play(t, map[string]scenario{
-		"a bad byte":                unchanged("not-utf8", `refused "printf '新增\377\n' > f.c"; refused "printf '新增\377\n' >> f.c"`),
-		"a bad byte by rename":      unchanged("not-utf8", `printf '读取配置文件\377\n' > t; refused 'mv t f.c'`),
-		"legacy lines after UTF-8":  unchanged("not-utf8", `refused "{ echo 新增; printf '\320\302\324\366\n'; } > f.c"`),
-		"UTF-8 lines after legacy":  unchanged("not-utf8", `refused '{ cat "$SRC/f.c"; echo 读取配置文件; } > f.c'`),
-		"another encoding, added":   unchanged("not-utf8", `refused "echo 通信の状態を確認して、問題があれば利用者に知らせます | iconv -t utf-16 >> f.c"`),
-		"a cut character":           unchanged("not-utf8", `printf 'a\346\226' > f.c || true; soon 'utf8fs log . | grep -q refused'`),
+		"a bad byte":               unchanged("not-utf8", `refused "printf '新增\377\n' > f.c"; refused "printf '新增\377\n' >> f.c"`),
+		"a bad byte by rename":     unchanged("not-utf8", `printf '读取配置文件\377\n' > t; refused 'mv t f.c'`),
+		"legacy lines after UTF-8": unchanged("not-utf8", `refused "{ echo 新增; printf '\320\302\324\366\n'; } > f.c"`),
+		"UTF-8 lines after legacy": unchanged("not-utf8", `refused '{ cat "$SRC/f.c"; echo 读取配置文件; } > f.c'`),
+		"another encoding, added":  unchanged("not-utf8", `refused "echo 通信の状態を確認して、問題があれば利用者に知らせます | iconv -t utf-16 >> f.c"`),
+		"a cut character":          unchanged("not-utf8", `printf 'a\346\226' > f.c || true; soon 'utf8fs log . | grep -q refused'`),
+		"at close, with a namesake open": unchanged("not-utf8", python(`os.mkdir('d')
+others = open('d/f.c', 'w'), open('../f.c', 'w'), open('f.c')
+f = os.open('f.c', os.O_WRONLY | os.O_TRUNC)
+os.write(f, b'a\xe6\x96')
+try: os.close(f)
+except OSError as e: sys.exit(e.errno != errno.EIO)
+sys.exit('close succeeded')`)),
 		"truncating in a character": unchanged("not-utf8", `refused 'truncate -s 4 f.c'`),
 		"after earlier closes":      unchanged("unmappable", `refused '{ /bin/echo a; /bin/echo 新; echo ✅; /bin/echo b; } > f.c'`),
 		"after a pause":             unchanged("unmappable", `refused '{ /bin/echo a; sleep 1.2; echo ✅; } > f.c'`),

@@ -7,6 +7,29 @@ import (
 	"github.com/utf8fs/utf8fs/fusefs/mounttest"
 )
 
+func TestReplaceStoresWhatTheMountStores(t *testing.T) {
+	t.Parallel()
+	mount := mounttest.Mounted(t, nil)
+	for name, stored := range map[string]string{
+		"legacy": gbkFile.stored + "old\r\n", "ASCII": "old\n", "ASCII with CRLF": "old\r\n", "plain": "old é\n", "a BOM": "\ufeffold\r\n",
+		"UTF-16": inForm("utf-16le,bom,crlf", "old\n").stored, "declared": "old\n# coding: gbk\n", "mixed endings": "old\r\nb\nc\r\n",
+	} {
+		t.Run(name, func(t *testing.T) {
+			given := amongGBK(nil)
+			for _, i := range "12345" {
+				given["a"+string(i)+".c"], given["b"+string(i)+".c"] = stored, stored
+			}
+			tree := mount.Folder(t, given)
+			runChecked(tree, tree.Dir, `i=0; for text in new 中文 $'\ufeff中文' $'中\r\n文\n' $'a\rb'; do
+				i=$((i + 1)); was=$(cat a$i.c; echo .); was=${was%.}
+				a=$(trap - ERR; printf %s "${was/old/$text}" 2>/dev/null > a$i.c && echo saved || true)
+				b=$(trap - ERR; utf8fs replace --fixed old "$text" b$i.c >/dev/null 2>&1 && echo saved || true)
+				same "$i $a" "$i $b"; cmp "$SRC/a$i.c" "$SRC/b$i.c"; cmp a$i.c b$i.c
+			done; grep -q new b1.c; grep -q 中文 b2.c`)
+		})
+	}
+}
+
 func TestSplice(t *testing.T) {
 	mixed := sides{"a\nb\nc\nd\ne\nf\n", "a\r\nb\r\nc\r\nd\ne\nf\n"}
 	duplicates := sjisFile.plus(sides{"x 髙 ≒ x\n", "x \xee\xe0 \x87\x90 x\r\n"})

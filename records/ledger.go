@@ -119,8 +119,8 @@ func (l *ledger) reopen(flag int) error {
 	l.read, l.lines, l.pins, l.saved, l.byInode = 0, 0, nil, nil, nil
 	var err error
 	l.file, err = OpenPrivate(l.path, os.O_RDWR|os.O_APPEND|flag)
-	if flag == 0 && errors.Is(err, fs.ErrNotExist) {
-		return nil
+	if flag == 0 && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ENOTDIR)) {
+		return nil // there is no state yet, or no place for it, as with HOME=/dev/null
 	}
 	l.pins, l.saved, l.byInode = map[string]*codec.Encoding{}, map[string]savedForms{}, map[inode]string{}
 	return err

@@ -98,6 +98,9 @@ func (d *Draft) accepts(part []byte) bool {
 	if d.Adds() && d.unchecked == len(part) && mayEndInCharacter(d.before) {
 		return false // its last byte might join the new text
 	}
+	if bytes.HasPrefix(part, byteOrderMark) && (d.Adds() || d.unchecked > len(part)) {
+		return false // it is a character here, and the editor would take it for a mark
+	}
 	// No form refuses ASCII, except one that cannot be written at all.
 	if r := d.encoder.Record; isASCII(part) && (r == nil || !r.Form.Encoding.ReadOnly()) {
 		return true

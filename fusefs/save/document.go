@@ -2,6 +2,7 @@ package save
 
 import (
 	"bytes"
+	"math"
 	"slices"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -70,7 +71,7 @@ func (s *Documents) BeginNew(t Target, at *source.Place) (d *Draft, err error) {
 
 func (s *Documents) newDraft(t Target, r *records.Record) *Draft {
 	d := s.saver.newDraft(t, Rewriting, r)
-	d.documents, d.onlyAppends, d.staysWhole = s, false, true
+	d.documents, d.onlyAppends, d.wholeUntil = s, false, math.MaxInt
 	return d
 }
 

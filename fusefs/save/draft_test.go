@@ -164,6 +164,23 @@ func TestStates(t *testing.T) {
 			p.do(d.store(save.LastClose))
 			p.wantStored("new.c", strings.Repeat(block.stored, 10))
 		},
+		"so does one that began like a copy": func(p *project) {
+			large := inGBK(strings.Repeat("// 新增的内容\n", 500_000))
+			p.put("lib/new.c", large.stored)
+			d := p.begin("new.c")
+			for rest := large.view + large.view + large.view; rest != ""; rest = rest[min(len(rest), save.MaxWrite):] {
+				p.do(d.write(rest[:min(len(rest), save.MaxWrite)]))
+			}
+			d.wantState(save.Appending)
+		},
+		"a BOM after the start is refused in its write": func(p *project) {
+			d := p.begin("f.c")
+			p.do(d.Truncate(0), d.write("\ufeff// 新增\n"))
+			d.refuse(d.write("\ufeff// 新增\n"))
+			d = p.begin("f.c")
+			p.do(d.add("a\n"))
+			d.refuse(d.add("\ufeff// 新增\n"))
+		},
 		"the file's own encoding is stored bytes": func(p *project) {
 			d := p.begin("f.c")
 			p.do(d.add(gbkLine.stored))

@@ -71,8 +71,8 @@ type progress struct {
 	earlier *Earlier
 	copied  bool
 	making  records.Making
-	// staysWhole says that the text has been found unfit to go on as an append.
-	staysWhole bool
+	// wholeUntil is the size below which the text has been found unfit to go on as an append.
+	wholeUntil int
 	// folds counts those that have been reported.
 	folds int
 
@@ -100,7 +100,17 @@ func (d *Draft) hasOutgrownBase() bool {
 	if d.encoder.Record != nil {
 		old = d.encoder.Record.Size
 	}
-	return !d.staysWhole && d.next == len(d.text) && int64(len(d.text)) > 2*old+heldAtMost
+	return d.isGrowing() && int64(len(d.text)) > 2*old+heldAtMost
+}
+
+// isGrowing reports whether the last write ended the text, and an append is worth a try.
+func (d *Draft) isGrowing() bool { return d.next == len(d.text) && len(d.text) >= d.wholeUntil }
+
+// stayWhole puts off the next try until the text has doubled, so that all tries together cost no more than two.
+func (d *Draft) stayWhole() {
+	if d.isGrowing() {
+		d.wholeUntil = 2 * len(d.text)
+	}
 }
 
 // Unfinished reports whether the text can be stored only at the last close:
@@ -141,7 +151,7 @@ func (d *Draft) Store(p Place, occasion Occasion) (Outcome, error) {
 	case occasion == Close && d.documents != nil:
 	case occasion == Timer, occasion == Close:
 		if _, broken := d.flaws(); broken || d.Size() == 0 {
-			d.staysWhole = d.staysWhole || d.Due()
+			d.stayWhole()
 			break
 		}
 		fallthrough
@@ -188,7 +198,7 @@ func (d *Draft) store(p Place, occasion Occasion) (out Outcome, err error) {
 		e, err = d.storeWhole(text, step)
 	}
 	if occasion == Timer && records.IsTextError(err) && !d.Adds() && d.mayBeCopy() {
-		d.staysWhole = d.staysWhole || d.Due()
+		d.stayWhole()
 		d.keepSoFar()
 		return Outcome{Exact: true}, nil
 	}
@@ -262,12 +272,15 @@ func (d *Draft) goOn(e *Encoded, stored int, occasion Occasion) error {
 // canAppend reports whether a text that has been stored whole may go on as an append, so
 // that a program which writes much in many pieces does not pay for the whole each time.
 func (d *Draft) canAppend(e *Encoded, stored int) bool {
-	grows := d.hasOutgrownBase() || !d.staysWhole && d.next == len(d.text) && stored > worthAppending && d.stores > 1
+	grows := d.hasOutgrownBase() || d.isGrowing() && stored > worthAppending && d.stores > 1
 	if !grows || stored < len(whole(d.text))-1 {
 		return false
 	}
-	d.staysWhole = d.state != StoredBytes && (!e.Exact || e.Copy || !d.baseIsCanonical() || d.mayBeCopy())
-	return !d.staysWhole
+	if d.state != StoredBytes && (!e.Exact || e.Copy || !d.baseIsCanonical() || d.mayBeCopy()) {
+		d.stayWhole()
+		return false
+	}
+	return true
 }
 
 func (d *Draft) mayBeCopy() bool { return d.IsNew() && d.saver.mayBeCopy(d.Path(), d.creator, d.text) }

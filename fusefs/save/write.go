@@ -166,7 +166,7 @@ func (d *Draft) Truncate(size int64) error {
 	if d.touch(int(size)); size == 0 {
 		d.state, d.emptied, d.passing.storedForm, d.checker = Rewriting, true, false, checker{}
 	}
-	if !d.emptied && int(size) <= d.covered {
+	if !d.emptied && int(size) <= d.covered && d.documents == nil {
 		// The old tail is gone, so what has been written over the start is the whole content.
 		if d.emptied = true; !isText(whole(d.text)) {
 			_, err := d.takeAsStored(d.text)

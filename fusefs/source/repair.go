@@ -28,9 +28,7 @@ func Repair(config Config, covered ...string) error {
 	}
 	dir := newJournal(config.StateDir).dir
 	slots, err := os.ReadDir(dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
+	err = ignoreMissing(err)
 	for _, slot := range slots {
 		err = errors.Join(err, repairSlot(filepath.Join(dir, slot.Name()), state, config.LogPath, covered))
 	}

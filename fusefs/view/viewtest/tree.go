@@ -220,6 +220,7 @@ func (t *Tree) Rename(from, to string) error {
 	if err := errors.Join(err1, err2, t.With(from, t.know)); err != nil {
 		return err
 	}
+	_ = t.With(to, t.know) // there may be none
 	return t.unname(now, func() error {
 		_, err := t.FS.Rename(old, now.Dir, path.Base(to), 0, t.Who)
 		return err
