@@ -13,7 +13,7 @@ import (
 var (
 	seed       = flag.Uint64("seed", 1, "seed of the random choices")
 	operations = flag.Int("operations", 4000, "operations of the model test, over all forms")
-	traced     = flag.Int("trace", 24, "steps that a failed model test prints")
+	traced     = flag.Int("steps", 24, "steps that a failed model test prints")
 	kills      = flag.Int("kills", 12, "kills of the server, over all ways of saving")
 	stressTime = flag.Duration("stress", 3*time.Second, "length of the stress test")
 	gitTime    = flag.Duration("git", 3*time.Second, "length of the race with git")
