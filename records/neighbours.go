@@ -216,7 +216,7 @@ func (f *Forms) neighbours(name, language string) []detect.Neighbour {
 		for _, w := range s.witnesses {
 			if w.path != name && len(found) < wantedNeighbours {
 				found = append(found, detect.Neighbour{
-					Evidence: w.evidence, Distance: distance, SameExtension: own != "" && typeOf(w.path).language == own, Known: w.known,
+					Evidence: w.evidence, Distance: distance, SameLanguage: own != "" && typeOf(w.path).language == own, Known: w.known,
 				})
 			}
 		}

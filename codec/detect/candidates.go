@@ -151,30 +151,30 @@ func setOf(list []*codec.Encoding) set {
 // odds gives a weight to each candidate.
 type odds [candidateCount]float64
 
-// worldOdds are the odds when nothing is known of a file's surroundings.
-var worldOdds = func() (o odds) {
+// defaultOdds are the odds when nothing is known of a file's surroundings.
+var defaultOdds = func() (o odds) {
 	for c, s := range specs {
 		o[c] = math.Exp2(-s.rarity)
 	}
 	return o
 }()
 
-// A tongue is one language in one encoding.
-type tongue struct {
+// A languageModel is the statistics of one language, with how rare that language is in one encoding.
+type languageModel struct {
 	model  *language.Model
 	rarity int
 }
 
-// A reader turns a candidate's bytes into glyphs and prices them.
+// A reader turns a candidate's bytes into characters and prices them.
 type reader struct {
-	enc     *codec.Encoding
-	tongues []tongue
-	first   int         // the place of tongues[0] among those of all readers
-	bytes   *[256]glyph // for single-byte encodings
+	enc       *codec.Encoding
+	languages []languageModel
+	first     int            // the place of languages[0] among those of all readers
+	bytes     *[256]charInfo // for single-byte encodings
 }
 
-// mostTongues bounds the tongues of all readers together.
-const mostTongues = 208
+// mostLanguageModels bounds the language models of all readers together.
+const mostLanguageModels = 208
 
 var readers = sync.OnceValue(func() *[candidateCount]reader {
 	var list [candidateCount]reader
@@ -184,20 +184,20 @@ var readers = sync.OnceValue(func() *[candidateCount]reader {
 		for field := range strings.FieldsSeq(s.languages) {
 			name, digits, _ := strings.Cut(field, ":")
 			rarity, _ := strconv.Atoi(digits) // absent means 0
-			r.tongues = append(r.tongues, tongue{language.Named(name), rarity * bit})
+			r.languages = append(r.languages, languageModel{language.Named(name), rarity * bit})
 		}
 		if id(c) >= firstSingleByte {
-			r.bytes = new([256]glyph)
+			r.bytes = new([256]charInfo)
 			for b := range r.bytes {
 				g := &r.bytes[b]
-				if *g = glyphOf(runeOf(r.enc, byte(b))); isBad(g.r) {
+				if *g = charInfoOf(runeOf(r.enc, byte(b))); isBad(g.r) {
 					g.price = holePrice
 				} else if b == 0xFF && g.r == '\u00a0' {
 					g.price = badBytePrice // DOS has a no-break space there, but FF is nearly always fill or damage
 				}
 			}
 		}
-		first += len(r.tongues)
+		first += len(r.languages)
 		list[c] = r
 	}
 	return &list

@@ -59,7 +59,7 @@ func isWideText(data []byte, enc *codec.Encoding) bool {
 	if found, _ := wideEncoding(head); found != nil {
 		return found == enc
 	}
-	n := lookAt(enc, head)
+	n := wideStatsOf(enc, head)
 	return !n.ragged && n.bad == 0 && n.ascii > 0 && n.strange == 0
 }
 

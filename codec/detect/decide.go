@@ -50,7 +50,7 @@ const (
 	// A reading is taken when it is this many times as likely as all others.
 	decisive = 2.5
 	// No neighbours could overturn a reading that is this many times as likely.
-	unshakable = 1 << 14
+	conclusive = 1 << 14
 	// Valid UTF-8 gives way only to an encoding for which the neighbours weigh this much.
 	leastSupport = 0.4
 
@@ -104,7 +104,7 @@ func (e *Evidence) decideText(h Hints) Verdict {
 		}
 	}
 	switch {
-	case h.Declared != nil && e.Fits(h.Declared) && e.yieldsTo(h.Declared) && !e.belies(h.Declared):
+	case h.Declared != nil && e.Fits(h.Declared) && e.yieldsTo(h.Declared) && !e.disproves(h.Declared):
 		return Verdict{Encoding: e.widen(h.Declared), Basis: ByDeclaration}
 	case h.Flag != nil && e.nearlyFits(h.Flag) && e.yieldsTo(h.Flag):
 		return Verdict{Encoding: h.Flag, Basis: ByFlag}
@@ -129,9 +129,9 @@ func (e *Evidence) yieldsTo(enc *codec.Encoding) bool {
 	return ok && e.prices[c] < e.prices[idUTF8]
 }
 
-// belies reports whether the text shows a declaration to be a template's default.
+// disproves reports whether the text shows a declaration to be a template's default.
 // Many tools declare Latin-1 whatever they write, and any bytes fit it.
-func (e *Evidence) belies(declared *codec.Encoding) bool {
+func (e *Evidence) disproves(declared *codec.Encoding) bool {
 	c, _ := idOf(codec.Windows1252)
 	return (declared == codec.Windows1252 || declared == codec.ISO8859_1) && e.prices[c] > worstLoss && !e.garbled
 }
@@ -154,9 +154,9 @@ func (e *Evidence) weigh(h Hints) Verdict {
 	if e.validUTF8 {
 		return e.weighValidUTF8(h, allowed)
 	}
-	ranking := e.rank(&worldOdds, allowed)
-	alone := e.verdict(ranking, &worldOdds, h)
-	if h.Neighbours == nil || e.settles(ranking) {
+	ranking := e.rank(&defaultOdds, allowed)
+	alone := e.verdict(ranking, &defaultOdds, h)
+	if h.Neighbours == nil || e.isConclusive(ranking) {
 		return alone
 	}
 	prior, informed := localOdds(h.Neighbours(), excluded)
@@ -198,25 +198,25 @@ func (e *Evidence) validUTF8Among(local odds, allowed set) *codec.Encoding {
 			allowed &^= only(c)
 		}
 	}
-	local[idUTF8] += utf8Foothold
+	local[idUTF8] += validUTF8Weight
 	if ranking := e.rank(&local, allowed|only(idUTF8)); leads(ranking, decisive) {
 		return ranking[0].name(&local).encoding()
 	}
 	return codec.UTF8
 }
 
-// settles reports whether neighbours could change neither the reading nor, to
+// isConclusive reports whether neighbours could change neither the reading nor, to
 // any purpose, its name.
-func (e *Evidence) settles(ranking []group) bool {
-	if e.garbled || !leads(ranking, unshakable) || e.readable&^ranking[0].members&^extensions != 0 {
+func (e *Evidence) isConclusive(ranking []group) bool {
+	if e.garbled || !leads(ranking, conclusive) || e.readable&^ranking[0].members&^extensions != 0 {
 		return false
 	}
-	name := ranking[0].name(&worldOdds)
+	name := ranking[0].name(&defaultOdds)
 	if e.damaged.has(name) && !e.fitting.has(name) {
 		return false
 	}
 	for c := range (ranking[0].members &^ only(name)).all() {
-		if e.alike.has(c) || !specs[c].variant && worldOdds[c]*likelihood(e.prices[c])*unshakable > ranking[0].odds {
+		if e.alike.has(c) || !specs[c].variant && defaultOdds[c]*likelihood(e.prices[c])*conclusive > ranking[0].odds {
 			return false
 		}
 	}

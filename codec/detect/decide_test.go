@@ -29,7 +29,7 @@ func encode(t testing.TB, enc *codec.Encoding, text string) []byte {
 
 func files(t testing.TB, n int, enc *codec.Encoding, text string) []Neighbour {
 	t.Helper()
-	return slices.Repeat([]Neighbour{{Evidence: Examine(encode(t, enc, text)), SameExtension: true}}, n)
+	return slices.Repeat([]Neighbour{{Evidence: Examine(encode(t, enc, text)), SameLanguage: true}}, n)
 }
 
 func among(ns []Neighbour) Hints { return Hints{Neighbours: func() []Neighbour { return ns }} }

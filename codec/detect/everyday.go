@@ -34,11 +34,11 @@ var priceTables = perMultiByte(func(c id) *priceTable {
 
 // everydayPrice returns the price of r by itself in c's first language, or 0 if it is not an everyday character.
 func (c id) everydayPrice(r rune) int {
-	g := glyphOf(r)
-	if g.shape != ideograph {
+	g := charInfoOf(r)
+	if g.category != ideograph {
 		return 0
 	}
-	price, own := readers()[c].tongues[0].model.Own(g.letter)
+	price, own := readers()[c].languages[0].model.Own(g.letter)
 	switch {
 	case !own || price+bit > dearestEveryday:
 		return 0

@@ -33,7 +33,7 @@ type Evidence struct {
 
 	kind           kind
 	textness       textness
-	tidy           bool // it has no NUL and no control character
+	noControls     bool // it has no NUL and no control character
 	endsLine       bool
 	rawBytesInUTF8 bool // it is real UTF-8 but for bytes that are text in no encoding
 	empty          bool

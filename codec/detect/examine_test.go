@@ -175,7 +175,7 @@ func TestTables(t *testing.T) {
 		t.Errorf("Evidence takes %d bytes", size)
 	}
 	for _, r := range readers() {
-		if r.first+len(r.tongues) > mostTongues || slices.ContainsFunc(r.tongues, func(t tongue) bool { return t.model == nil }) {
+		if r.first+len(r.languages) > mostLanguageModels || slices.ContainsFunc(r.languages, func(t languageModel) bool { return t.model == nil }) {
 			t.Errorf("%v has too many languages, or one without a model", r.enc)
 		}
 	}

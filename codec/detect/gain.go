@@ -41,10 +41,10 @@ func (r *reader) gainOverData(sample []byte) gain {
 	if before == '\n' {
 		g.ascii += lastLineRefund
 	}
-	for p := range pieces(text) {
+	for p := range segments(text) {
 		g.starts += startPrice
-		for rest := pieceEnd(p.text, 0); rest > 0; p.before = ' ' {
-			p.size = r.wholeCharacters(p.text, min(rest, longestPiece-utf8.UTFMax))
+		for rest := segmentEnd(p.text, 0); rest > 0; p.before = ' ' {
+			p.size = r.wholeCharacters(p.text, min(rest, longestSegment-utf8.UTFMax))
 			g.words += p.highBytes()*randomBytePrice - r.cheapest(p, 0)
 			p.text, rest = p.text[p.size:], rest-p.size
 		}

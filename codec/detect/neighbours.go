@@ -9,28 +9,28 @@ import (
 
 // A Neighbour is a file near the one to be decided.
 type Neighbour struct {
-	Evidence      Evidence
-	Distance      int // 0 in the same folder, 1 a step away, and so on
-	SameExtension bool
-	Known         *codec.Encoding // pinned, saved or declared; else nil
+	Evidence     Evidence
+	Distance     int // 0 in the same folder, 1 a step away, and so on
+	SameLanguage bool
+	Known        *codec.Encoding // pinned, saved or declared; else nil
 }
 
 const (
-	// worldWeight is what the world at large counts for beside one neighbour. It
+	// defaultWeight is what defaultOdds count for beside one neighbour. It
 	// is the room left for a file that is unlike the rest of its tree.
-	worldWeight = 0.25
-	// utf8Foothold is how many neighbours it counts for to be valid UTF-8.
-	utf8Foothold = 4
+	defaultWeight = 0.25
+	// validUTF8Weight is how many neighbours it counts for to be valid UTF-8.
+	validUTF8Weight = 4
 	// agreement is the share of the neighbours' weight that makes a clear majority.
 	agreement = 0.7
 )
 
 // weight is how much n counts when the nearest neighbour is at that distance.
 func (n *Neighbour) weight(nearest int) float64 {
-	const farthest, sameExtension = 4, 1.5
+	const farthest, sameLanguage = 4, 1.5
 	w := math.Exp2(-float64(min(n.Distance-nearest, farthest)))
-	if n.SameExtension {
-		w *= sameExtension
+	if n.SameLanguage {
+		w *= sameLanguage
 	}
 	return w
 }
@@ -42,7 +42,7 @@ func (n *Neighbour) certain() *codec.Encoding {
 		return codec.UTF8
 	case n.Evidence.bom:
 		return n.Evidence.unicode
-	case n.Known != nil && n.Known != codec.ASCII && !n.Evidence.Contradicts(n.Known) && !n.Evidence.belies(n.Known):
+	case n.Known != nil && n.Known != codec.ASCII && !n.Evidence.Contradicts(n.Known) && !n.Evidence.disproves(n.Known):
 		return n.Known
 	}
 	return n.Evidence.unicode
@@ -76,11 +76,11 @@ func localOdds(ns []Neighbour, excluded set) (local odds, informed bool) {
 			informed = true
 		}
 	}
-	local = worldOdds
+	local = defaultOdds
 	for range rounds {
 		next := fixed
 		for c := range next {
-			next[c] += worldWeight * worldOdds[c]
+			next[c] += defaultWeight * defaultOdds[c]
 		}
 		for _, n := range doubtful {
 			n.Evidence.vote(&next, &local, excluded, n.weight(from))
@@ -88,7 +88,7 @@ func localOdds(ns []Neighbour, excluded set) (local odds, informed bool) {
 		// A few extra codes in one file say nothing about the next.
 		for c := range extensions.all() {
 			next[c-1] += next[c]
-			next[c] = fixed[c] + worldWeight*worldOdds[c]
+			next[c] = fixed[c] + defaultWeight*defaultOdds[c]
 		}
 		local = next
 	}

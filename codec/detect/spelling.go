@@ -17,7 +17,7 @@ func oddAbove(highBytes int) int { return (6*highBytes + 4) * bit }
 // ordinaryUpTo returns the price up to which such a word is just what its language has.
 func ordinaryUpTo(highBytes int) int { return 4 * highBytes * bit }
 
-// A word is the reading of a piece that has letters in it.
+// A word is the reading of a segment that has letters in it.
 type word struct {
 	reading
 	limit int
@@ -41,19 +41,19 @@ const (
 func (r *reader) common() bool { return r.enc == codec.Windows1252 || r.enc == codec.Windows1251 }
 
 func (r *reader) checkSpelling(block []byte, lines []span) spelling {
-	const mostWords, mostPieces, perLine, enoughGood = 64, 256, 16, 6
+	const mostWords, mostSegments, perLine, enoughGood = 64, 256, 16, 6
 	const repeats = 8 // for each word, after which the text has no more to tell
 	var (
 		words          [mostWords]word
-		seen           memory
+		seen           segmentSet
 		n, good, bytes int
 	)
 	offered := 0
-	for p := range spreadPieces(block, lines, perLine) {
-		if offered++; n == mostWords || offered > min(mostPieces, repeats*(n+1)) {
+	for p := range spreadSegments(block, lines, perLine) {
+		if offered++; n == mostWords || offered > min(mostSegments, repeats*(n+1)) {
 			break
 		}
-		if !seen.admit(p) {
+		if !seen.addIfNew(p) {
 			continue
 		}
 		w := &words[n]
@@ -61,7 +61,7 @@ func (r *reader) checkSpelling(block []byte, lines []span) spelling {
 			continue
 		}
 		w.limit = oddAbove(p.highBytes())
-		if good == n && w.priceIn(r.tongues[0].model) <= w.limit && (r.bytes == nil || !w.bare()) {
+		if good == n && w.priceIn(r.languages[0].model) <= w.limit && (r.bytes == nil || !w.bare()) {
 			if good++; good == enoughGood {
 				return wellSpelt
 			}
@@ -103,7 +103,7 @@ func (r *reader) judgeSpelling(words []word, bytes int) spelling {
 
 // readsWithin reports whether some language finds at most so many of the words odd, and all of them so cheap.
 func (r *reader) readsWithin(words []word, mostOdd, mostPrice int) bool {
-	return slices.ContainsFunc(r.tongues, func(t tongue) bool {
+	return slices.ContainsFunc(r.languages, func(t languageModel) bool {
 		odd, price := 0, 0
 		for i := range words {
 			w := &words[i]
@@ -130,7 +130,7 @@ func wellFormed(words []word) bool {
 
 func (t *reading) priceIn(m *language.Model) int { return t.price + m.Price(t.letters[:t.count]) }
 
-// hasLetters reports whether the piece holds a letter, or stands between two.
+// hasLetters reports whether the segment holds a letter, or stands between two.
 func (t *reading) hasLetters() bool {
 	letters := t.letters[:t.count]
 	return letters[0] != language.Gap && letters[t.count-1] != language.Gap ||

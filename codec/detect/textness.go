@@ -32,24 +32,24 @@ const (
 	wordless = 8 * bit
 )
 
-// A headLook is what a file's first bytes say of its textness.
-type headLook struct {
-	strays strays
+// headStats holds what a file's first bytes say of its textness.
+type headStats struct {
+	controlCounts controlCounts
 	// header says that it opens with a NUL or a control, as a length or a version number would.
 	header bool
 }
 
-func lookAtNarrowHead(head []byte) headLook {
+func narrowHeadStats(head []byte) headStats {
 	const headerSize = 8
-	look := headLook{strays: countStrays(head, codec.CountEndings(codec.UTF8, head))}
+	stats := headStats{controlCounts: countControls(head, codec.CountEndings(codec.UTF8, head))}
 	if leadingNULs(head) < headerSize {
-		look.header = bytes.ContainsFunc(head[:min(len(head), headerSize)], isControl)
+		stats.header = bytes.ContainsFunc(head[:min(len(head), headerSize)], isControl)
 	}
-	return look
+	return stats
 }
 
 // lines counts the lines that end. A lone CR among LFs ends none.
-func (s *survey) lines() int64 {
+func (s *blockStats) lines() int64 {
 	if s.endings.EOL() == codec.CR {
 		return s.endings.CR
 	}
@@ -67,13 +67,13 @@ func (x *examination) textness(e *Evidence) textness {
 // textnessByNULs lets a plainly textual file have a few.
 func (x *examination) textnessByNULs() textness {
 	const leastPerRun, linesPerRun, runsInHead = 8, 16, 3
-	s, lines := x.strays, x.lines()
+	s, lines := x.controlCounts, x.lines()
 	switch {
 	case s.nuls == 0:
 		return clearlyText
 	case s.size < leastPerRun*(s.nulRuns+1), s.nulRuns > 2*lines, s.controls > s.size/256, s.burst, s.provesBinary():
 		return notText
-	case lines == 0, x.head.header, s.nulRuns > 1+lines/linesPerRun, x.head.strays.nulRuns > runsInHead:
+	case lines == 0, x.head.header, s.nulRuns > 1+lines/linesPerRun, x.head.controlCounts.nulRuns > runsInHead:
 		return maybeText
 	}
 	return likelyText
@@ -81,7 +81,7 @@ func (x *examination) textnessByNULs() textness {
 
 // utf8TextnessByControls is for ASCII and valid UTF-8, of which only a BOM and CRs would be converted.
 func (x *examination) utf8TextnessByControls() textness {
-	s, eol := x.strays, x.endings.EOL()
+	s, eol := x.controlCounts, x.endings.EOL()
 	switch {
 	case eol == codec.LF || x.bom:
 		return clearlyText
@@ -96,7 +96,7 @@ func (x *examination) utf8TextnessByControls() textness {
 }
 
 func (x *examination) legacyTextnessByControls(e *Evidence) textness {
-	s, head := x.strays, x.head.strays
+	s, head := x.controlCounts, x.head.controlCounts
 	switch {
 	case s.controls == 0:
 		return clearlyText
@@ -112,10 +112,10 @@ func (x *examination) legacyTextnessByControls(e *Evidence) textness {
 
 // textnessByWords asks whether the lines that are not UTF-8 read as text.
 func (x *examination) textnessByWords(e *Evidence) textness {
-	short := x.strays.size <= shortFile
+	short := x.controlCounts.size <= shortFile
 	hasLines := (x.lines() > 1 || x.endsLine) && x.legacyBytes <= usualLine*x.legacyLines
 	switch {
-	case x.bom, hasLines && !short && !x.contest.worseThanRandom() && !e.garbled:
+	case x.bom, hasLines && !short && !x.scorer.worseThanRandom() && !e.garbled:
 		return clearlyText
 	case e.rawBytesInUTF8 && x.opensAsUTF8Text():
 		return likelyText
@@ -143,9 +143,9 @@ func (x *examination) textnessOfLines(g gain, garbled bool) textness {
 		return clearlyText
 	case g.ascii >= needed && x.lines() > 1:
 		return likelyText // in an encoding that is unknown, or with a table of characters
-	case x.strays.controls == 0 && x.lines() >= manyLines && x.high.size() > manyBytes:
+	case x.controlCounts.controls == 0 && x.lines() >= manyLines && x.high.size() > manyBytes:
 		return likelyText // data with so many different bytes has controls too
-	case g.total() > -wordless, x.endsLine && x.strays.controls == 0:
+	case g.total() > -wordless, x.endsLine && x.controlCounts.controls == 0:
 		return maybeText
 	}
 	return notText
@@ -162,7 +162,7 @@ func (x *examination) textnessOfRun(g gain, garbled bool) textness {
 		return notText
 	case g.total() >= needed && !garbled && (g.words >= convincing || sentence):
 		return clearlyText
-	case g.total() > -wordless, x.strays.controls == 0 && (x.lines() > 1 || x.endsLine && g.smooth == 0):
+	case g.total() > -wordless, x.controlCounts.controls == 0 && (x.lines() > 1 || x.endsLine && g.smooth == 0):
 		return maybeText
 	}
 	return notText
@@ -172,7 +172,7 @@ func (x *examination) textnessOfRun(g gain, garbled bool) textness {
 func (e *Evidence) likeliest() id {
 	best := e.possible.first()
 	for c := range e.possible.all() {
-		if worldOdds[c]*likelihood(e.prices[c]) > worldOdds[best]*likelihood(e.prices[best]) {
+		if defaultOdds[c]*likelihood(e.prices[c]) > defaultOdds[best]*likelihood(e.prices[best]) {
 			best = c
 		}
 	}
@@ -181,7 +181,7 @@ func (e *Evidence) likeliest() id {
 
 // keepSamples keeps what textnessByWords reads: all of a short file, or else
 // the start of the longest line that is not UTF-8, where any binary data will be.
-func (x *examination) keepSamples(block []byte, lines []span, s strays) {
+func (x *examination) keepSamples(block []byte, lines []span, s controlCounts) {
 	text := bytes.Trim(withoutSAUCE(block), "\x00")
 	if x.opening == nil {
 		x.opening = bytes.Clone(text[:min(len(text), shortFile)])
@@ -205,58 +205,4 @@ func (x *examination) keepSamples(block []byte, lines []span, s strays) {
 		text = block[start:]
 	}
 	x.longestLine = append(x.longestLine[:0], text[:min(len(text), shortFile)]...)
-}
-
-// An Expectation is what is known from outside about whether a file is text.
-type Expectation uint8
-
-const (
-	// ExpectNothing leaves it to the bytes and the neighbours.
-	ExpectNothing Expectation = iota
-	// ExpectText is for a file whose name says so. Its bytes must still agree.
-	ExpectText
-	// ExpectBinary settles any file that is not clearly text.
-	ExpectBinary
-	// KnownText is for what cannot be anything else, such as file names.
-	KnownText
-)
-
-// IsText reports whether the bytes, with what is expected of them, show that the file is text.
-func (e Evidence) IsText(expect Expectation) bool {
-	switch expect {
-	case ExpectBinary:
-		return e.textness == clearlyText
-	case ExpectText:
-		return e.textness <= maybeText
-	case KnownText:
-		return e.kind != binaryData
-	default:
-		return e.textness <= likelyText
-	}
-}
-
-// isTextByHints reports whether a declaration, a rule or the neighbours settle a doubt.
-func (e *Evidence) isTextByHints(h Hints) bool {
-	if e.textness != maybeText || h.Expect == ExpectBinary {
-		return false
-	}
-	ruled := e.tidy && len(h.Rules) > 0 && e.Plausible(h.Rules[0])
-	return h.Declared != nil || ruled || e.resemblesNeighbours(h)
-}
-
-// resemblesNeighbours reports whether the files around it are text, in an encoding that reads
-// it well. Only files of its own type count, unless it ends as text does.
-func (e *Evidence) resemblesNeighbours(h Hints) bool {
-	const enough = 2
-	if h.Neighbours == nil || !e.tidy || e.kind != eightBitText {
-		return false
-	}
-	var alike []Neighbour
-	for _, n := range h.Neighbours() {
-		if n.SameExtension || e.endsLine && n.Distance == 0 {
-			alike = append(alike, n)
-		}
-	}
-	enc, agreed := Agree(alike, h.Exclude)
-	return len(alike) >= enough && agreed && !e.Damaged(enc) && e.Plausible(enc)
 }

@@ -104,7 +104,7 @@ func TestWhatSettlesADoubt(t *testing.T) {
 	}
 	tree, otherTypes := files(t, 3, codec.GBK, chinese), files(t, 3, codec.GBK, chinese)
 	for i := range otherTypes {
-		otherTypes[i].SameExtension = false
+		otherTypes[i].SameLanguage = false
 	}
 	wantVerdict(t, data, among(otherTypes), nil, Doubtful)
 	for name, h := range map[string]Hints{

@@ -7,11 +7,11 @@ import (
 
 // holdsUTF8Words reports whether lines, which are not valid UTF-8, have more than a chance share of words that plainly are.
 func holdsUTF8Words(block []byte, lines []span) bool {
-	const mostPieces, flawsPerByte = 256, 2
+	const mostSegments, flawsPerByte = 256, 2
 	wordBytes, flaws, seen := 0, 0, 0
 	for _, line := range lines {
-		for p := range pieces(line.of(block)) {
-			if seen++; seen > mostPieces {
+		for p := range segments(line.of(block)) {
+			if seen++; seen > mostSegments {
 				return wordBytes*flawsPerByte > flaws
 			}
 			if word := p.validStart(); word.isUTF8Word() {
@@ -25,7 +25,7 @@ func holdsUTF8Words(block []byte, lines []span) bool {
 }
 
 // validStart returns as much of p as is valid UTF-8.
-func (p piece) validStart() piece {
+func (p segment) validStart() segment {
 	size := 0
 	for size < p.size {
 		r, n := utf8.DecodeRune(p.text[size:])
@@ -43,7 +43,7 @@ func (p piece) validStart() piece {
 }
 
 // isUTF8Word reports whether p, which is valid UTF-8, reads far better so than in any legacy encoding.
-func (p piece) isUTF8Word() bool {
+func (p segment) isUTF8Word() bool {
 	if p.size == 0 {
 		return false
 	}

@@ -32,7 +32,7 @@ func unitAt(enc *codec.Encoding, p []byte) rune {
 func wideEncoding(head []byte) (enc *codec.Encoding, bom bool) {
 	for _, enc := range wideEncodings {
 		if len(head) >= enc.Unit() && unitAt(enc, head) == '\ufeff' {
-			if n := lookAt(enc, head[enc.Unit():]); n.plausibleAfterBOM() {
+			if n := wideStatsOf(enc, head[enc.Unit():]); n.plausibleAfterBOM() {
 				return enc, true
 			}
 		}
@@ -42,22 +42,22 @@ func wideEncoding(head []byte) (enc *codec.Encoding, bom bool) {
 	}
 	most := 0
 	for _, wide := range wideEncodings {
-		if n := lookAt(wide, head); n.plausible() && 2*n.ascii+n.everyday > most {
+		if n := wideStatsOf(wide, head); n.plausible() && 2*n.ascii+n.everyday > most {
 			enc, most = wide, 2*n.ascii+n.everyday
 		}
 	}
 	return enc, false
 }
 
-// looks sorts the characters of a head that is read as UTF-16 or UTF-32.
-type looks struct {
+// wideStats sorts the characters of a head that is read as UTF-16 or UTF-32.
+type wideStats struct {
 	all, ascii, everyday, strange, bad int
 	breaks                             int // white space
 	ragged                             bool
 }
 
-func lookAt(enc *codec.Encoding, head []byte) looks {
-	n := looks{ragged: len(head)%enc.Unit() != 0}
+func wideStatsOf(enc *codec.Encoding, head []byte) wideStats {
+	n := wideStats{ragged: len(head)%enc.Unit() != 0}
 	head = withoutPadding(enc, head)
 	for previous := rune(0); len(head) >= enc.Unit() && n.bad <= 8+n.all/8; n.all++ {
 		r := unitAt(enc, head)
@@ -104,7 +104,7 @@ func isBadUnit(r rune) bool {
 // isEveryday reports whether r, after previous, is at home in some language.
 func isEveryday(previous, r rune) bool {
 	const everyday = 15
-	switch g := glyphOf(r); g.shape {
+	switch g := charInfoOf(r); g.category {
 	case symbol:
 		return g.price < otherSymbolPrice
 	case ideograph:
@@ -114,19 +114,19 @@ func isEveryday(previous, r rune) bool {
 	}
 }
 
-func (n looks) plausibleAfterBOM() bool {
+func (n wideStats) plausibleAfterBOM() bool {
 	return n.bad <= min(n.ascii+n.everyday, 1)+n.ascii/64 && n.strange <= 2+n.ascii+n.all/16
 }
 
 // textness judges a head that is plausible. One random file in 32,768 starts with a BOM.
-func (n looks) textness() textness {
+func (n wideStats) textness() textness {
 	if n.breaks > 0 || 2*(n.ascii+n.everyday) >= n.all {
 		return clearlyText
 	}
 	return maybeText
 }
 
-func (n looks) plausible() bool {
+func (n wideStats) plausible() bool {
 	// Tables of small numbers can pass for letters, but they have no words or lines.
 	const shortest, longestWord = 3, 64
 	return !n.ragged && n.all >= shortest && n.bad <= n.ascii/256 && n.ascii > 0 &&
@@ -134,8 +134,8 @@ func (n looks) plausible() bool {
 		n.ascii+n.everyday >= n.all-n.all/6
 }
 
-// wide surveys a block of UTF-16 or UTF-32.
-func (s *survey) wide(enc *codec.Encoding, block []byte) {
+// countWide counts a block of UTF-16 or UTF-32.
+func (s *blockStats) countWide(enc *codec.Encoding, block []byte) {
 	s.endings = codec.CountEndings(enc, block)
 	unit := enc.Unit()
 	for i := 0; i < len(block); i += unit {

@@ -30,7 +30,7 @@ func (g *guesser) neighbours() []detect.Neighbour {
 		ns = append(ns, detect.Neighbour{Known: g.current})
 	}
 	if g.Prefer != nil {
-		ns = append(ns, detect.Neighbour{Known: g.Prefer, SameExtension: true})
+		ns = append(ns, detect.Neighbour{Known: g.Prefer, SameLanguage: true})
 	}
 	return ns
 }

@@ -83,10 +83,10 @@ func plainlyNot(own id, text []byte) *codec.Encoding {
 	best := e.likeliest()
 	r := &readers()[best]
 	price, high := 0, 0
-	var seen memory
-	for p := range pieces(text) {
+	var seen segmentSet
+	for p := range segments(text) {
 		var read reading
-		if r.read(p, byteSet{}, &read); !read.bare() && seen.admit(p) {
+		if r.read(p, byteSet{}, &read); !read.bare() && seen.addIfNew(p) {
 			price, high = price+r.cheapest(p, 0), high+p.highBytes()
 		}
 	}

@@ -10,25 +10,25 @@ import (
 	"github.com/utf8fs/utf8fs/codec/detect/language"
 )
 
-// A glyph is a character as the pricing sees it.
-type glyph struct {
-	r      rune
-	letter language.Letter
-	shape  shape
-	habit  habit // of a symbol
-	price  uint8 // of a symbol, in bits
+// A charInfo is a character as the pricing sees it.
+type charInfo struct {
+	r         rune
+	letter    language.Letter
+	category  category
+	placement placement // of a symbol
+	price     uint8     // of a symbol, in bits
 }
 
-func (g *glyph) isLetter() bool { return g.letter != language.Gap }
+func (g *charInfo) isLetter() bool { return g.letter != language.Gap }
 
 // isAlphabetic reports whether g is a non-ASCII letter of an alphabet.
-func (g *glyph) isAlphabetic() bool { return g.letter >= utf8.RuneSelf && g.shape != ideograph }
+func (g *charInfo) isAlphabetic() bool { return g.letter >= utf8.RuneSelf && g.category != ideograph }
 
-// A shape is the sort of a character.
-type shape uint8
+// A category is the sort of a character.
+type category uint8
 
 const (
-	space shape = iota
+	space category = iota
 	digit
 	punct
 	lower
@@ -38,11 +38,11 @@ const (
 	symbol    // anything else outside ASCII
 )
 
-// A habit says what a symbol usually stands next to.
-type habit uint8
+// A placement says what a symbol usually stands next to.
+type placement uint8
 
 const (
-	apart habit = iota
+	apart placement = iota
 	apostrophe
 	opening
 	closing
@@ -57,10 +57,10 @@ const (
 	anywhere
 )
 
-// A side prices a symbol's neighbour, in bits.
-type side struct{ space, digit, punct, letter, symbol int8 }
+// sidePrices prices the character on one side of a symbol, in bits.
+type sidePrices struct{ space, digit, punct, letter, symbol int8 }
 
-func (s side) price(next shape) int {
+func (s sidePrices) price(next category) int {
 	switch next {
 	case space:
 		return int(s.space) * bit
@@ -77,19 +77,19 @@ func (s side) price(next shape) int {
 	}
 }
 
-var habits = [...]struct{ before, after side }{
-	apart:      {side{-1, 1, 0, 5, 2}, side{-1, 0, 1, 4, 1}},
-	apostrophe: {side{6, 1, 2, -1, 3}, side{1, 2, 1, -1, 2}},
-	opening:    {side{-1, 4, 0, 6, 2}, side{2, 0, 1, 0, 2}},
-	closing:    {side{2, 0, 0, 0, 2}, side{-1, 4, 0, 6, 2}},
-	quote:      {side{-1, 1, 0, 2, 2}, side{0, 0, 0, 1, 1}},
-	dash:       {side{-1, 0, 1, 2, 2}, side{-1, 0, 1, 2, 1}},
-	degree:     {side{2, -3, 1, 2, 3}, side{-1, 0, 0, 3, 2}},
-	power:      {side{4, -1, 1, 1, 3}, side{-1, 3, -1, 7, 2}},
-	unitPrefix: {side{0, -2, 0, 6, 3}, side{2, 4, 2, -1, 3}},
-	numeric:    {side{0, -2, 0, 5, 2}, side{0, -2, 0, 4, 2}},
-	fraction:   {side{0, -2, 0, 8, 2}, side{0, 2, 0, 11, 2}},
-	drawing:    {side{-1, 2, 0, 5, 1}, side{-1, 2, 0, 5, 1}},
+var placementPrices = [...]struct{ before, after sidePrices }{
+	apart:      {sidePrices{-1, 1, 0, 5, 2}, sidePrices{-1, 0, 1, 4, 1}},
+	apostrophe: {sidePrices{6, 1, 2, -1, 3}, sidePrices{1, 2, 1, -1, 2}},
+	opening:    {sidePrices{-1, 4, 0, 6, 2}, sidePrices{2, 0, 1, 0, 2}},
+	closing:    {sidePrices{2, 0, 0, 0, 2}, sidePrices{-1, 4, 0, 6, 2}},
+	quote:      {sidePrices{-1, 1, 0, 2, 2}, sidePrices{0, 0, 0, 1, 1}},
+	dash:       {sidePrices{-1, 0, 1, 2, 2}, sidePrices{-1, 0, 1, 2, 1}},
+	degree:     {sidePrices{2, -3, 1, 2, 3}, sidePrices{-1, 0, 0, 3, 2}},
+	power:      {sidePrices{4, -1, 1, 1, 3}, sidePrices{-1, 3, -1, 7, 2}},
+	unitPrefix: {sidePrices{0, -2, 0, 6, 3}, sidePrices{2, 4, 2, -1, 3}},
+	numeric:    {sidePrices{0, -2, 0, 5, 2}, sidePrices{0, -2, 0, 4, 2}},
+	fraction:   {sidePrices{0, -2, 0, 8, 2}, sidePrices{0, 2, 0, 11, 2}},
+	drawing:    {sidePrices{-1, 2, 0, 5, 1}, sidePrices{-1, 2, 0, 5, 1}},
 	anywhere:   {},
 }
 
@@ -104,12 +104,12 @@ const (
 
 // symbols prices the symbols of source code and plain text, in bits. They are
 // set by hand because translations use symbols in quite another way.
-var symbols = sync.OnceValue(func() map[rune]glyph {
-	table := map[rune]glyph{}
+var symbols = sync.OnceValue(func() map[rune]charInfo {
+	table := map[rune]charInfo{}
 	for _, group := range []struct {
-		runes string
-		habit habit
-		price uint8
+		runes     string
+		placement placement
+		price     uint8
 	}{
 		{"’", apostrophe, 4}, {"´", apostrophe, 9},
 		{"“", quote, 5}, {"«»", quote, 6}, {"‹›", quote, 12},
@@ -127,70 +127,70 @@ var symbols = sync.OnceValue(func() map[rune]glyph {
 		{"\ufffd\ufeff", anywhere, 9},
 	} {
 		for _, r := range group.runes {
-			table[r] = glyph{r: r, shape: symbol, habit: group.habit, price: group.price}
+			table[r] = charInfo{r: r, category: symbol, placement: group.placement, price: group.price}
 		}
 	}
 	return table
 })
 
-var asciiGlyphs = func() (table [utf8.RuneSelf]glyph) {
+var asciiInfo = func() (table [utf8.RuneSelf]charInfo) {
 	for i := range table {
 		r := rune(i)
-		g := glyph{r: r, letter: language.Fold(r), shape: punct}
+		g := charInfo{r: r, letter: language.Fold(r), category: punct}
 		switch {
 		case r <= ' ':
-			g.shape = space
+			g.category = space
 		case unicode.IsDigit(r):
-			g.shape = digit
+			g.category = digit
 		case unicode.IsLower(r):
-			g.shape = lower
+			g.category = lower
 		case unicode.IsUpper(r):
-			g.shape = upper
+			g.category = upper
 		}
 		table[i] = g
 	}
 	return table
 }()
 
-func glyphOf(r rune) glyph {
+func charInfoOf(r rune) charInfo {
 	switch {
 	case r < utf8.RuneSelf:
-		return asciiGlyphs[r]
+		return asciiInfo[r]
 	case r >= 0x4E00 && r <= 0x9FFF, r >= 0xAC00 && r <= 0xD7A3, r >= 0x3001 && r <= 0x30FF:
-		return glyph{r: r, letter: language.Letter(r), shape: ideograph}
+		return charInfo{r: r, letter: language.Letter(r), category: ideograph}
 	case isBad(r):
-		return glyph{r: r, shape: symbol, habit: anywhere, price: badBytePrice}
+		return charInfo{r: r, category: symbol, placement: anywhere, price: badBytePrice}
 	case isPrivate(r):
-		return glyph{r: r, shape: symbol, habit: anywhere, price: privateUsePrice}
+		return charInfo{r: r, category: symbol, placement: anywhere, price: privateUsePrice}
 	}
-	g := glyph{r: r, letter: language.Fold(r)}
+	g := charInfo{r: r, letter: language.Fold(r)}
 	switch {
 	case g.letter == language.Gap:
-		return symbolGlyph(r)
+		return symbolInfo(r)
 	case g.letter >= language.FirstCJK: // an Arabic letter's shapes fold to below that
-		g.shape = ideograph
+		g.category = ideograph
 	case unicode.IsUpper(r):
-		g.shape = upper
+		g.category = upper
 	case unicode.IsLower(r) && r != 'ß': // ß also stands among capitals
-		g.shape = lower
+		g.category = lower
 	default:
-		g.shape = caseless
+		g.category = caseless
 	}
 	return g
 }
 
-func symbolGlyph(r rune) glyph {
+func symbolInfo(r rune) charInfo {
 	if g, ok := symbols()[r]; ok {
 		return g
 	}
-	g := glyph{r: r, shape: symbol, habit: apart, price: otherSymbolPrice}
+	g := charInfo{r: r, category: symbol, placement: apart, price: otherSymbolPrice}
 	switch {
 	case isDrawing(r):
-		g.habit, g.price = drawing, 11
+		g.placement, g.price = drawing, 11
 	case r > 0xFFFF && unicode.IsLetter(r):
-		g.habit, g.price = anywhere, 22
+		g.placement, g.price = anywhere, 22
 	case !unicode.IsGraphic(r) && !unicode.Is(unicode.Cf, r) && (r < 0x1F000 || r > 0x1FAFF): // emoji outrun Go's tables
-		g.habit, g.price = anywhere, unassignedPrice
+		g.placement, g.price = anywhere, unassignedPrice
 	}
 	return g
 }

@@ -30,7 +30,7 @@ func Rarity(r rune) int {
 
 func rarity(r rune) int {
 	const unheardOf = 22 * bit
-	switch g := glyphOf(r); g.shape {
+	switch g := charInfoOf(r); g.category {
 	case symbol:
 		if r >= 0x2800 && r <= 0xFFFF && g.price == otherSymbolPrice { // radicals, squared words and the like
 			return unheardOf / bit
@@ -39,7 +39,7 @@ func rarity(r rune) int {
 	case ideograph:
 		best := unheardOf
 		for _, c := range []id{idGBK, idBig5, idShiftJIS, idEUCKR} {
-			if price, ok := readers()[c].tongues[0].model.Own(g.letter); ok {
+			if price, ok := readers()[c].languages[0].model.Own(g.letter); ok {
 				best = min(best, price+bit)
 			}
 		}
@@ -49,7 +49,7 @@ func rarity(r rune) int {
 	}
 }
 
-func letterRarity(g glyph) int {
+func letterRarity(g charInfo) int {
 	const capital = 2
 	bits := language.ForeignPrice(g.letter) / bit
 	switch r := g.letter; {
@@ -60,7 +60,7 @@ func letterRarity(g glyph) int {
 	case r >= 0x700 && r < 0x1E00, r >= 0x1F00: // small and historic scripts
 		bits = 18
 	}
-	if g.shape == upper {
+	if g.category == upper {
 		bits += capital
 	}
 	return bits
@@ -76,7 +76,7 @@ func ReadsWell(line []byte, enc *codec.Encoding) bool {
 		return false
 	}
 	r, high, price := &readers()[c], 0, 0
-	for p := range pieces(line) {
+	for p := range segments(line) {
 		p.size = min(p.size, enoughBytes)
 		n := p.highBytes()
 		price += r.cheapest(p, n*perByte)

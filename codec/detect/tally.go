@@ -3,53 +3,12 @@ package detect
 import (
 	"encoding/binary"
 	"math"
-	"math/bits"
 	"sync/atomic"
 	"unicode/utf8"
 
 	"github.com/utf8fs/utf8fs/codec"
 	"github.com/utf8fs/utf8fs/codec/internal/skim"
 )
-
-// A byteSet is a set of bytes over 7F.
-type byteSet [2]uint64
-
-func (s *byteSet) add(text []byte) {
-	var low, high uint64
-	for _, b := range text {
-		member := uint64(b>>7) << (b & 63)
-		upper := -uint64(b >> 6 & 1)
-		low, high = low|member&^upper, high|member&upper
-	}
-	s[0], s[1] = s[0]|low, s[1]|high
-}
-
-// has reports whether b is in s or is ASCII.
-func (s *byteSet) has(b byte) bool { return b < utf8.RuneSelf || s[b>>6&1]>>(b&63)&1 != 0 }
-
-// holds reports whether s has all of text's bytes over 7F.
-func (s *byteSet) holds(text []byte) bool {
-	var t byteSet
-	t.add(text)
-	return t.within(*s)
-}
-
-func (s *byteSet) within(t byteSet) bool { return s[0]&^t[0]|s[1]&^t[1] == 0 }
-
-func (s *byteSet) size() int { return bits.OnesCount64(s[0]) + bits.OnesCount64(s[1]) }
-
-// count returns how many of the set's bytes satisfy test.
-func (s *byteSet) count(test func(byte) bool) int {
-	n := 0
-	for half, members := range s {
-		for ; members != 0; members &= members - 1 {
-			if test(byte(0x80 + 64*half + bits.TrailingZeros64(members))) {
-				n++
-			}
-		}
-	}
-	return n
-}
 
 // A tally counts the non-ASCII characters of a text in one multi-byte encoding.
 type tally struct{ good, bad, private int64 }
@@ -102,7 +61,7 @@ func newSizeTable(enc *codec.Encoding) *sizeTable {
 }
 
 // count tallies some lines of block in the encoding c, and gives up after so many bad bytes.
-func (c id) count(block []byte, lines []span, patience int64) tally {
+func (c id) count(block []byte, lines []span, mostBad int64) tally {
 	var t tally
 	enc, sizes := c.encoding(), c.sizesFor(len(lines))
 	for _, line := range lines {
@@ -130,7 +89,7 @@ func (c id) count(block []byte, lines []span, patience int64) tally {
 				i++
 			default:
 				r, size := enc.DecodeRune(text[i:])
-				if t.note(r, size); t.bad > patience {
+				if t.note(r, size); t.bad > mostBad {
 					return t
 				}
 				i += size
@@ -155,16 +114,16 @@ func (t *tally) note(r rune, size int) {
 // tallies holds a tally for each multi-byte candidate.
 type tallies [firstSingleByte]tally
 
-// exactly is the patience that counts every bad byte.
-const exactly = math.MaxInt64
+// noLimit makes count go on past any number of bad bytes.
+const noLimit = math.MaxInt64
 
 // count adds some lines of block, in the encodings of wanted.
-func (ts *tallies) count(block []byte, lines []span, wanted set, patience int64) {
+func (ts *tallies) count(block []byte, lines []span, wanted set, mostBad int64) {
 	var t tally
 	for c := range (wanted & multiByte).all() {
-		// An extension has news only where its base, just counted, is at a loss.
+		// An extension differs only where its base, just counted, found bad or user-defined codes.
 		if !extensions.has(c) || t.bad+t.private > 0 {
-			t = c.count(block, lines, patience)
+			t = c.count(block, lines, mostBad)
 		}
 		ts[c].merge(t)
 	}

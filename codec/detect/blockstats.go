@@ -38,13 +38,13 @@ func highLines(block []byte) iter.Seq[span] {
 	}
 }
 
-// A survey is what some blocks of a file hold. Surveys of blocks add up.
-type survey struct {
-	binary   bool
-	jis      bool // shifts as ISO-2022-JP does
-	endings  codec.Endings
-	strays   strays
-	endsLine bool // the last byte, padding aside, ends a line
+// blockStats counts what some blocks of a file hold. The counts of blocks add up.
+type blockStats struct {
+	binary        bool
+	jis           bool // shifts as ISO-2022-JP does
+	endings       codec.Endings
+	controlCounts controlCounts
+	endsLine      bool // the last byte, padding aside, ends a line
 
 	// Of the lines that are not valid UTF-8:
 	legacy                   bool
@@ -60,13 +60,13 @@ type survey struct {
 	units, badUnits, nulRuns int64
 }
 
-func (s *survey) merge(t *survey) {
+func (s *blockStats) merge(t *blockStats) {
 	s.binary, s.jis, s.legacy = s.binary || t.binary, s.jis || t.jis, s.legacy || t.legacy
 	s.endings.LF += t.endings.LF
 	s.endings.CRLF += t.endings.CRLF
 	s.endings.CR += t.endings.CR
-	s.strays.merge(t.strays)
-	if t.strays.size > 0 {
+	s.controlCounts.merge(t.controlCounts)
+	if t.controlCounts.size > 0 {
 		s.endsLine = t.endsLine
 	}
 	s.legacyLines += t.legacyLines
@@ -82,14 +82,14 @@ func (s *survey) merge(t *survey) {
 	s.nulRuns += t.nulRuns
 }
 
-// narrow surveys a block of 8-bit text, all but its legacy lines, which it
+// countNarrow counts a block of 8-bit text, all but its legacy lines, which it
 // appends to lines. Those that are flawless in sole, the one multi-byte encoding
 // that is left and its extension, it may tally instead.
-func (s *survey) narrow(block []byte, lines []span, sole set) []span {
+func (s *blockStats) countNarrow(block []byte, lines []span, sole set) []span {
 	s.endings = codec.CountEndings(codec.UTF8, block)
-	s.strays, s.endsLine = strays{size: int64(len(block))}, endsLine(block)
+	s.controlCounts, s.endsLine = controlCounts{size: int64(len(block))}, endsLine(block)
 	hasNUL := bytes.IndexByte(block, 0) >= 0
-	if hasNUL && s.noteStrays(block) {
+	if hasNUL && s.noteControls(block) {
 		return lines
 	}
 	first := nextHigh(block, 0)
@@ -106,20 +106,20 @@ func (s *survey) narrow(block []byte, lines []span, sole set) []span {
 	}
 	// Controls matter only where they could keep something from being converted.
 	if !hasNUL && (len(lines) > 0 || !s.legacy && s.endings.EOL() != codec.LF) {
-		s.noteStrays(block)
+		s.noteControls(block)
 	}
 	return lines
 }
 
-// noteStrays reports whether they prove the file binary.
-func (s *survey) noteStrays(block []byte) bool {
-	s.strays = countStrays(block, s.endings)
-	s.binary = s.strays.provesBinary()
+// noteControls reports whether they prove the file binary.
+func (s *blockStats) noteControls(block []byte) bool {
+	s.controlCounts = countControls(block, s.endings)
+	s.binary = s.controlCounts.provesBinary()
 	return s.binary
 }
 
 // skimLines is sortLines, but tallies the stretches that are flawless in sole.
-func (s *survey) skimLines(block []byte, lines []span, sole set) []span {
+func (s *blockStats) skimLines(block []byte, lines []span, sole set) []span {
 	for at := 0; at < len(block); {
 		size, pairs := ordinaryPairs[sole.first()]().Lines(block[at:], true)
 		for c := range sole.all() {
@@ -145,7 +145,7 @@ func endsLine(text []byte) bool {
 }
 
 // sortLines notes the UTF-8 lines of block[from:], and appends the legacy ones to lines.
-func (s *survey) sortLines(block []byte, from int, lines []span) []span {
+func (s *blockStats) sortLines(block []byte, from int, lines []span) []span {
 	for line := range highLines(block[from:]) {
 		line = span{line.start + int32(from), line.end + int32(from)}
 		if text := line.of(block); utf8.Valid(text) {
@@ -159,7 +159,7 @@ func (s *survey) sortLines(block []byte, from int, lines []span) []span {
 	return lines
 }
 
-func (s *survey) noteBytes(block []byte, lines []span) {
+func (s *blockStats) noteBytes(block []byte, lines []span) {
 	var present [256]byte // each byte at its own place
 	for _, line := range lines {
 		for _, b := range line.of(block) {
@@ -169,34 +169,34 @@ func (s *survey) noteBytes(block []byte, lines []span) {
 	s.high.add(present[utf8.RuneSelf:])
 }
 
-func (s *survey) noteUTF8(text []byte) {
+func (s *blockStats) noteUTF8(text []byte) {
 	s.utf8Bytes += int64(len(text))
 	s.utf8Text.add(text)
 }
 
-// An excerpt is a copy of the first distinct pieces of some valid UTF-8, one to
+// An excerpt is a copy of the first distinct segments of some valid UTF-8, one to
 // a line.
 type excerpt struct {
 	text      []byte
-	memory    memory
+	scored    segmentSet
 	offered   int
 	highBytes int
 }
 
 func (x *excerpt) full() bool {
-	const enoughBytes, enoughPieces = 192, 512
-	return x.highBytes >= enoughBytes || x.offered > enoughPieces
+	const enoughBytes, enoughSegments = 192, 512
+	return x.highBytes >= enoughBytes || x.offered > enoughSegments
 }
 
 func (x *excerpt) add(text []byte) {
 	if x.full() {
 		return
 	}
-	for p := range pieces(text) {
+	for p := range segments(text) {
 		if x.offered++; x.full() {
 			return
 		}
-		if x.memory.admit(p) {
+		if x.scored.addIfNew(p) {
 			end := p.size
 			for end < len(p.text) && !utf8.RuneStart(p.text[end]) {
 				end++

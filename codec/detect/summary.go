@@ -15,7 +15,7 @@ const (
 	// A reading is certain when all others cost this much more.
 	certainLead = 20 * bit
 
-	// A piece of a legacy file is real UTF-8 when that reading is this much cheaper.
+	// A segment of a legacy file is real UTF-8 when that reading is this much cheaper.
 	mixedLead = 5 * bit
 
 	// HKSCS lies in Big5's user-defined areas. One such code is enough to choose it
@@ -36,28 +36,28 @@ func (x *examination) evidence() Evidence {
 	case x.bom:
 		e.kind, e.badUnicode = unicodeText, x.legacy
 	case x.legacy:
-		x.weighLegacy(&e)
+		x.summarizeLegacy(&e)
 	case x.utf8Bytes > 0:
-		x.weighUTF8(&e)
+		x.summarizeUTF8(&e)
 	case x.jis:
 		e.kind, e.unicode = jisText, codec.ISO2022JP
 	default:
 		e.kind, e.empty = asciiText, x.size == 0
 	}
-	e.tidy, e.endsLine = x.strays.controls+x.strays.nuls == 0, x.endsLine
-	if e.textness = x.textness(&e); e.textness == notText && !e.tidy {
+	e.noControls, e.endsLine = x.controlCounts.controls+x.controlCounts.nuls == 0, x.endsLine
+	if e.textness = x.textness(&e); e.textness == notText && !e.noControls {
 		return Evidence{kind: binaryData, textness: notText}
 	}
 	return e
 }
 
-// weighUTF8 asks whether a file that is valid UTF-8 is so by accident.
-func (x *examination) weighUTF8(e *Evidence) {
+// summarizeUTF8 asks whether a file that is valid UTF-8 is so by accident.
+func (x *examination) summarizeUTF8(e *Evidence) {
 	e.kind, e.unicode = unicodeText, codec.UTF8
-	if x.utf8Text.highBytes >= beyondAccident || x.head.strays.controls > 0 && x.strays.size <= shortFile {
+	if x.utf8Text.highBytes >= beyondAccident || x.head.controlCounts.controls > 0 && x.controlCounts.size <= shortFile {
 		return
 	}
-	x.contest = newContest()
+	x.scorer = newScorer()
 	x.countExcerptAsLegacy()
 	doubtful := *e
 	doubtful.kind, doubtful.unicode = eightBitText, nil
@@ -67,8 +67,8 @@ func (x *examination) weighUTF8(e *Evidence) {
 	}
 }
 
-// weighLegacy prices a file that is not valid UTF-8.
-func (x *examination) weighLegacy(e *Evidence) {
+// summarizeLegacy prices a file that is not valid UTF-8.
+func (x *examination) summarizeLegacy(e *Evidence) {
 	e.kind = eightBitText
 	if e.mixed = x.holdsRealUTF8(); e.mixed {
 		x.tallies[idUTF8].good += x.utf8Bytes / utf8.UTFMax
@@ -80,16 +80,16 @@ func (x *examination) weighLegacy(e *Evidence) {
 	best := e.likeliest()
 	flawless := multiByte.has(best) && !e.damaged.has(best) && x.spelling == wellSpelt
 	e.misspelt = x.spelling == misspelt
-	e.garbled = e.misspelt || x.spelling == loneLetters || x.contest.garbled() && !flawless && x.spelling != otherLanguage
-	if (x.utf8Words || e.mixed && x.contest.worseThanRandom()) && !x.contest.hasLegacyWords() {
+	e.garbled = e.misspelt || x.spelling == loneLetters || x.scorer.garbled() && !flawless && x.spelling != otherLanguage
+	if (x.utf8Words || e.mixed && x.scorer.worseThanRandom()) && !x.scorer.hasLegacyWords() {
 		e.takeForDamagedUTF8()
 		return
 	}
-	e.readable = x.contest.readable() & e.possible &^ e.damaged
-	if x.wholeWitness && !e.mixed {
-		e.alike = alike(x.witness, e.possible&^e.damaged)
+	e.readable = x.scorer.readable() & e.possible &^ e.damaged
+	if x.noOtherLines && !e.mixed {
+		e.alike = alike(x.firstLines, e.possible&^e.damaged)
 	}
-	e.hear(x.witness)
+	e.chardetTieBreak(x.firstLines)
 }
 
 // takeForDamagedUTF8 is for real UTF-8 with bytes in it that are no text at all, such as the blobs of an SQL dump.
@@ -134,10 +134,10 @@ func (x *examination) holdsRealUTF8() bool {
 	if x.utf8Bytes == 0 {
 		return false
 	}
-	sofar := Evidence{prices: x.contest.prices(), high: x.high}
-	legacy := &readers()[sofar.rank(&worldOdds, everyCandidate&^only(idUTF8))[0].name(&worldOdds)]
+	sofar := Evidence{prices: x.scorer.prices(), high: x.high}
+	legacy := &readers()[sofar.rank(&defaultOdds, everyCandidate&^only(idUTF8))[0].name(&defaultOdds)]
 	forUTF8, against := 0, 0
-	for p := range pieces(x.utf8Text.text) {
+	for p := range segments(x.utf8Text.text) {
 		line, _, _ := bytes.Cut(p.text, []byte("\n"))
 		if legacy.enc.ReadsAsUTF8(append([]byte{p.before}, line...)) && readers()[idUTF8].cheapest(p, 0)+mixedLead <= legacy.cheapest(p, 0) {
 			forUTF8 += p.highBytes()
@@ -152,13 +152,13 @@ func (x *examination) countExcerptAsLegacy() {
 	text := x.utf8Text.text
 	lines := slices.Collect(highLines(text))
 	x.high.add(text)
-	x.tallies.count(text, lines, everyCandidate, exactly)
-	x.contest.addLines(text, lines)
+	x.tallies.count(text, lines, everyCandidate, noLimit)
+	x.scorer.addLines(text, lines)
 }
 
-// notePrices records the contest, and rules candidates out by their structure.
+// notePrices records the scorer's result, and rules candidates out by their structure.
 func (x *examination) notePrices(e *Evidence) {
-	e.prices, e.high, e.possible = x.contest.prices(), x.high, everyCandidate
+	e.prices, e.high, e.possible = x.scorer.prices(), x.high, everyCandidate
 	for c := range multiByte.all() {
 		t := x.tallies[c]
 		if t.bad > 0 {

@@ -10,34 +10,34 @@ import (
 
 // gogs/chardet knows the common trigrams of whole words, ASCII ones included,
 // which our own statistics never look at. It is slow, and poor on short text, so
-// it is asked only about close calls, and heard only when it is fairly sure.
+// it is asked only about close calls, and believed only when it is fairly sure.
 const (
-	leastTestimony = 30
-	mostTestimony  = 1024
-	closeCall      = 4 * bit
-	witnessWeight  = 3 * bit / 2
-	leastCertainty = 50 // of 100
+	leastChardetInput = 30
+	mostChardetInput  = 1024
+	closeCall         = 4 * bit
+	chardetWeight     = 3 * bit / 2
+	leastCertainty    = 50 // of 100
 )
 
-// testimony copies the whole of the first few lines for the witness.
-func testimony(block []byte, lines []span) []byte {
+// copyFirstLines copies the whole of the first few lines for chardet.
+func copyFirstLines(block []byte, lines []span) []byte {
 	var text []byte
 	for _, line := range lines {
 		whole := block[bytes.LastIndexByte(block[:line.start+1], '\n')+1 : line.end]
-		text = append(append(text, whole[:min(len(whole), mostTestimony)]...), '\n')
-		if len(text) >= mostTestimony {
+		text = append(append(text, whole[:min(len(whole), mostChardetInput)]...), '\n')
+		if len(text) >= mostChardetInput {
 			break
 		}
 	}
 	return text
 }
 
-// hear lets the witness tip a close call between two readings.
-func (e *Evidence) hear(text []byte) {
-	if len(text) < leastTestimony || e.garbled {
+// chardetTieBreak lets chardet tip a close call between two readings.
+func (e *Evidence) chardetTieBreak(text []byte) {
+	if len(text) < leastChardetInput || e.garbled {
 		return
 	}
-	ranking := e.rank(&worldOdds, e.possible)
+	ranking := e.rank(&defaultOdds, e.possible)
 	if len(ranking) < 2 || ranking[0].odds*likelihood(closeCall) > ranking[1].odds {
 		return
 	}
@@ -53,7 +53,7 @@ func (e *Evidence) hear(text []byte) {
 	if named, ok := idOf(enc); ok {
 		for c := range e.possible.all() {
 			if !e.sameReading(c, named) {
-				e.prices[c] += witnessWeight
+				e.prices[c] += chardetWeight
 			}
 		}
 	}

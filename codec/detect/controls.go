@@ -15,8 +15,8 @@ func isControl(r rune) bool {
 	return r < ' ' && inText>>uint32(r)&1 == uint32(0)
 }
 
-// strays counts the NULs and control characters in 8-bit text. Counts of blocks add up.
-type strays struct {
+// controlCounts counts the NULs and control characters in 8-bit text. Counts of blocks add up.
+type controlCounts struct {
 	size     int64 // of the text, without its NULs
 	controls int64 // other than NUL
 	nuls     int64
@@ -27,8 +27,8 @@ type strays struct {
 	burst bool
 }
 
-func (s *strays) merge(t strays) {
-	*s = strays{s.size + t.size, s.controls + t.controls, s.nuls + t.nuls, s.nulRuns + t.nulRuns, s.burst || t.burst}
+func (s *controlCounts) merge(t controlCounts) {
+	*s = controlCounts{s.size + t.size, s.controls + t.controls, s.nuls + t.nuls, s.nulRuns + t.nulRuns, s.burst || t.burst}
 }
 
 const (
@@ -37,14 +37,14 @@ const (
 	burstKinds = 6
 )
 
-// countStrays looks at a block that has the given line endings.
-func countStrays(block []byte, endings codec.Endings) strays {
+// countControls looks at a block that has the given line endings.
+func countControls(block []byte, endings codec.Endings) controlCounts {
 	whiteSpace := endings.LF + 2*endings.CRLF + endings.CR + int64(bytes.Count(block, []byte("\t")))
 	if int64(countBelowSpace(block)) == whiteSpace {
-		return strays{size: int64(len(block))}
+		return controlCounts{size: int64(len(block))}
 	}
 	block = withoutSAUCE(block)
-	var s strays
+	var s controlCounts
 	var kinds uint32 // of the controls since the offset from
 	for i, from := nextBelowSpace(block, 0), 0; i < len(block); i = nextBelowSpace(block, i) {
 		b := block[i]
@@ -135,7 +135,7 @@ func withoutSAUCE(text []byte) []byte {
 	return text
 }
 
-// provesBinary reports whether a block with these strays is too much for any text, whatever the rest holds.
-func (s strays) provesBinary() bool {
+// provesBinary reports whether a block with these control characters is too much for any text, whatever the rest holds.
+func (s controlCounts) provesBinary() bool {
 	return s.controls > 2+s.size/6 || s.nulRuns > 4+s.size/256 || s.nulRuns > 0 && s.burst
 }
