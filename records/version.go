@@ -47,7 +47,8 @@ func (v Version) SameData(w Version) bool {
 	return v.ID == w.ID && v.Size == w.Size && v.Mtime == w.Mtime
 }
 
-// Tick is the time within which two changes may leave the file one version.
+// Tick is the time within which two changes may leave the file one version. Where inotify
+// does not report the second, only a new open of a file up to [SmallFile] is sure to find it.
 func (v Version) Tick() time.Duration {
 	switch {
 	case v.Ctime%int64(10*time.Millisecond) == 0:
@@ -55,7 +56,7 @@ func (v Version) Tick() time.Duration {
 	case v.Exact:
 		return 0
 	}
-	return 12 * time.Millisecond
+	return 12 * time.Millisecond // before Linux 6.13 times are those of the last jiffy
 }
 
 // Recent reports whether the file changed so lately that a further change might not alter its version.

@@ -135,6 +135,7 @@ func (s *Save) Retouch(change func(*Handle) error) error {
 }
 
 // Check returns [ErrConflict] if the file is no longer as this save left or found it.
+// A change that keeps the size and the times is found only once the old bytes are loaded.
 func (s *Save) Check(at *Place) error {
 	stat := s.file.Stat
 	if at != nil {

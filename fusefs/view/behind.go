@@ -112,6 +112,8 @@ func noteStranger(n Name, c source.Change[*File], linked map[records.ID]bool) {
 }
 
 // filesAmong finds the files that have gained a hard link, which is not reported for their first names.
+// A link in a folder that is not watched is not reported at all. A change through it, or through one that is
+// used before its report is here, shows at the next open, or with no opens when the kernel's attributes expire.
 func (fs *FS) filesAmong(ids map[records.ID]bool) []*File {
 	if len(ids) == 0 {
 		return nil

@@ -9,6 +9,7 @@ const (
 	// replyTime is ample for a request to get here, or a reply to be taken in.
 	replyTime = 20 * time.Millisecond
 	// calmTime bounds how long a thread may take over a reply on a machine that stalls.
+	// A longer stall defeats the guard against padding, but with no bound one stopped reader would hang the file.
 	calmTime = 250 * time.Millisecond
 )
 
