@@ -61,11 +61,11 @@ func created(open *view.Handle, e *entry, flags uint32, out *fuse.CreateOut) err
 }
 
 func (m *mount) Create(_ <-chan struct{}, in *fuse.CreateIn, name string, out *fuse.CreateOut) fuse.Status {
+	defer m.named(name)
 	e, c, err := m.newEntry(&in.InHeader, name, in.Mode, in.Umask)
 	if err != nil {
 		return statusOf(err)
 	}
-	defer m.named(name)
 	return statusOf(m.view.Create(e.Name, c, in.Flags, func(open *view.Handle) error { return created(open, &e, in.Flags, out) }))
 }
 

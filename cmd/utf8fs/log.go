@@ -51,7 +51,7 @@ With PATH, in a mount or in a source, it shows only what concerns that file or f
 }
 
 func (o *logOptions) show(ctx context.Context, w *workspace.Workspace, args []string) error {
-	place := workspace.Place{Real: "/"}
+	place := w.Everything()
 	if len(args) > 0 {
 		place = w.Locate(args[0])
 	}
@@ -116,7 +116,7 @@ func logsAbout(w *workspace.Workspace, place *workspace.Place) ([]*records.Log, 
 		return nil, err
 	}
 	paths := []string{records.OpenState(o.StateDir).LogPath(), o.LogPath}
-	for _, m := range w.Mounts.Overlapping(place.Real) {
+	for _, m := range w.AllMounts().Overlapping(place.Real) {
 		if status, err := m.Status(); err == nil && (m.Own || m == place.Through) {
 			paths = append(paths, status.Options.LogPath)
 		}

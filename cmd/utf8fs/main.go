@@ -20,10 +20,10 @@ var version string
 
 func init() { cobra.EnableCommandSorting = false }
 
-func main() { os.Exit(ui.Report(execute())) }
+func main() { os.Exit(ui.Report(execute(rootCommand()))) }
 
-func execute() error {
-	cmd, err := rootCommand().ExecuteC()
+func execute(root *cobra.Command) error {
+	cmd, err := root.ExecuteC()
 	if e, ok := errors.AsType[*ui.Error](err); ok && e.Status == ui.WrongUsage && e.Hint == "" {
 		e.Hint = "run: " + cmd.CommandPath() + " --help"
 	}
@@ -38,9 +38,9 @@ func rootCommand() *cobra.Command {
 		Long: `utf8fs shows files in GBK, Shift_JIS, Windows-1252 and other encodings as UTF-8,
 and stores each edit in the encoding and line ending of its file. A save that
 the encoding cannot hold is refused, and the file stays as it was.`,
-		Example: `  utf8fs scan project             # see what is in a tree
+		Example: `  utf8fs run -- claude            # show the project as UTF-8 to one command
+  utf8fs scan project             # see what is in a tree
   utf8fs mount project view       # show it as UTF-8 in the folder view
-  utf8fs run project -- bash      # or mount it for as long as one command runs
   utf8fs log view                 # see why a save was refused`,
 		Version:       buildVersion(),
 		Args:          cobra.ArbitraryArgs,
@@ -67,8 +67,9 @@ the encoding cannot hold is refused, and the file stays as it was.`,
 		mountCommand(), unmountCommand(), runCommand(), rawCommand(), statusCommand(), gitSetupCommand(),
 		scanCommand(), pinCommand(), logCommand(), undoCommand(),
 		convertCommand(), replaceCommand(), normalizeCommand(), decodeCommand(), docxCommand(),
-		serveCommand(), textconvCommand(), manCommand(),
+		serveCommand(), holdCommand(), carryCommand(), workCommand(), textconvCommand(), manCommand(),
 	)
+	addRelays(root)
 	checkBuiltIns(root)
 	return root
 }

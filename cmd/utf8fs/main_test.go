@@ -43,7 +43,8 @@ func TestScripts(t *testing.T) {
 func setUp(env *testscript.Env) error {
 	for name, value := range map[string]string{
 		"HOME": filepath.Join(env.WorkDir, "home"), "XDG_STATE_HOME": filepath.Join(env.WorkDir, "state"),
-		"LC_ALL": "C.UTF-8", "ZH": chinese, "JA": japanese, "GORACE": "atexit_sleep_ms=0", "GIT_CONFIG_NOSYSTEM": "1",
+		"XDG_RUNTIME_DIR": env.WorkDir,
+		"LC_ALL":          "C.UTF-8", "ZH": chinese, "JA": japanese, "GORACE": "atexit_sleep_ms=0", "GIT_CONFIG_NOSYSTEM": "1",
 		"GIT_AUTHOR_NAME": "t", "GIT_AUTHOR_EMAIL": "t@example.com", "GIT_COMMITTER_NAME": "t", "GIT_COMMITTER_EMAIL": "t@example.com",
 	} {
 		env.Setenv(name, value)

@@ -48,7 +48,7 @@ With no arguments, it lists the pins.`,
 				case unpin || len(args) == 1:
 					return wrongArguments(cmd)
 				case len(args) == 0:
-					return listPins()
+					return listPins(w.Everything().Real)
 				}
 				return setPins(w, args[:len(args)-1], args[len(args)-1])
 			})
@@ -58,7 +58,8 @@ With no arguments, it lists the pins.`,
 	return cmd
 }
 
-func listPins() error {
+// listPins lists those at and below a real path.
+func listPins(below string) error {
 	dir, err := records.DefaultStateDir()
 	if err != nil {
 		return err
@@ -71,7 +72,9 @@ func listPins() error {
 	}
 	out := bufio.NewWriter(os.Stdout)
 	for _, path := range slices.Sorted(maps.Keys(pins)) {
-		fmt.Fprintf(out, "%-14s %s\n", pins[path], ui.Printable(path))
+		if records.Within(path, below) {
+			fmt.Fprintf(out, "%-14s %s\n", pins[path], ui.Printable(path))
+		}
 	}
 	return out.Flush()
 }

@@ -67,8 +67,7 @@ func raw(w *workspace.Workspace, args []string) error {
 	for i, arg := range args {
 		args[i] = storedArg(w.Mounts, dir, arg)
 	}
-	cmd := child.Command(args, dir)
-	cmd.Env = append(cmd.Env, caller.RawVariable+"=1")
+	cmd := child.Job{Args: args, Dir: dir, Env: []string{caller.RawVariable + "=1"}}.Command()
 	outcome := runDecoded(cmd, o)
 	ui.Report(w.SyncAll())
 	return outcome
@@ -81,7 +80,7 @@ func runDecoded(cmd *exec.Cmd, o stream.Options) error {
 		return err
 	}
 	stderr := stdout
-	if !sameFile(os.Stdout, os.Stderr) {
+	if !child.SameFile(os.Stdout, os.Stderr) {
 		if stderr, err = child.NewOutput(child.Decoded(os.Stderr, o)); err != nil {
 			return errors.Join(err, stdout.Finish())
 		}
@@ -94,12 +93,6 @@ func runDecoded(cmd *exec.Cmd, o stream.Options) error {
 		err = errors.Join(err, stderr.Finish())
 	}
 	return errors.Join(outcome, err)
-}
-
-func sameFile(a, b *os.File) bool {
-	infoA, errA := a.Stat()
-	infoB, errB := b.Stat()
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
 // beforePath matches what may stand before a path in one argument: -I, --out= or NAME=.

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"time"
 
@@ -10,10 +12,10 @@ import (
 
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/child"
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/config"
-	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/gitdiff"
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/mounts"
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/ui"
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/workspace"
+	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/worktrees"
 	"github.com/utf8fs/utf8fs/fusefs/caller"
 	"github.com/utf8fs/utf8fs/records"
 )
@@ -21,33 +23,44 @@ import (
 // refusalsListed is how many of a run's refusals are printed at its end.
 const refusalsListed = 10
 
+type runOptions struct {
+	config.Flags
+	at string
+}
+
 func runCommand() *cobra.Command {
-	var flags config.Flags
+	var o runOptions
 	cmd := &cobra.Command{
 		Use:   "run [SOURCE] -- CMD [ARG...]",
-		Short: "Run a command, such as an agent or a shell, in a mount of its own",
-		Long: `Run mounts SOURCE, or else the project around the current folder, at a path that is
-always the same for it. CMD starts in the matching folder there, and git's diffs
-are readable. When CMD ends, run unmounts, lists the saves that were refused, and
-exits with CMD's status. Several runs on one source share the mount.`,
-		Example: `  cd project && utf8fs run -- bash
-  utf8fs run --fold project -- my-agent
+		Short: "Run a command, such as an agent or a shell, with the project shown as UTF-8",
+		Long: `Run shows SOURCE, or else the project around the current folder, as UTF-8 at its own
+path, to CMD and what it starts. Other programs still see the source. The
+repository's worktrees are shown too, and git's output is readable. When CMD ends,
+run lists the saves that were refused, and exits with CMD's status.`,
+		Example: `  cd project && utf8fs run -- claude
+  utf8fs run --fold project -- bash
+  utf8fs run --at /tmp/view -- bash     # where sudo works
   utf8fs run old.zip -- grep -rn 設定 .`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			dash := cmd.ArgsLenAtDash()
 			if dash < 0 || dash > 1 || dash == len(args) {
 				return wrongArguments(cmd)
 			}
-			return workspace.With(&flags, func(w *workspace.Workspace) error {
+			if cmd.Flags().Changed("at") && o.at == "" {
+				return ui.Usagef("a path is empty")
+			}
+			return workspace.With(&o.Flags, func(w *workspace.Workspace) error {
+				w.IgnoreRuns()
 				request, err := runRequest(w, args[:dash])
 				if err != nil {
 					return err
 				}
-				return run(w, request, flags.Any(), args[dash:])
+				return o.run(w, request, args[dash:])
 			})
 		},
 	}
-	flags.Register(cmd)
+	o.Register(cmd)
+	cmd.Flags().StringVar(&o.at, "at", "", "mount at `DIR`, where all your programs see it, instead of in a private namespace")
 	return cmd
 }
 
@@ -68,12 +81,8 @@ func runRequest(w *workspace.Workspace, named []string) (_ *mounts.Request, err 
 	if err != nil {
 		return nil, err
 	}
-	if r.Dir = mounts.SharedDir(stateDir, r.Source); records.Within(r.Dir, r.Source) {
+	if state, _ := mounts.Resolve(stateDir); records.Within(state, r.Source) {
 		return nil, ui.Errorf("%s holds the state folder, so run cannot mount it", r.Source).Hintf("change to a project's folder, or name one")
-	}
-	// A mount that a killed run left behind has no say in the options.
-	if place.Live != nil && place.Live.Dir == r.Dir {
-		place.Live = nil
 	}
 	if r.Options, err = w.Options(&place); err != nil {
 		return nil, err
@@ -85,29 +94,22 @@ func runRequest(w *workspace.Workspace, named []string) (_ *mounts.Request, err 
 	return r, w.Unlock(r.Source, &r.Options)
 }
 
-func run(w *workspace.Workspace, r *mounts.Request, strict bool, args []string) error {
-	dir := r.Dir
-	if here := w.Locate("."); records.Within(here.Real, r.Source) && here.Real != r.Source {
-		here.Root, here.Live = r.Source, nil
-		tree, err := w.Tree(&here)
-		if err != nil {
-			return err
-		}
-		dir = filepath.Join(r.Dir, tree.View(here.Path()))
-	}
-	cmd, signals, start := child.Command(args, dir), child.CatchSignals(), time.Now()
-	gitEnv, err := gitdiff.For(r.Options.StateDir, r.Dir).Environ(r.Source)
+func (o *runOptions) run(w *workspace.Workspace, r *mounts.Request, args []string) error {
+	signals, start := child.CatchSignals(), time.Now()
+	v, err := o.venue(w, r)
 	if err != nil {
 		return err
 	}
-	cmd.Env = slices.Concat(cmd.Env, gitEnv, []string{caller.RawVariable + "="})
-	lease, err := r.Lease(strict)
+	job, err := newJob(w, r, args)
 	if err != nil {
-		return err
+		return errors.Join(err, v.Close())
 	}
-	outcome := signals.Run(cmd)
+	if err := v.Mount(); err != nil {
+		return errors.Join(err, v.Close())
+	}
+	outcome := v.Run(signals, job)
 	_ = os.Chdir("/") // a run that was started in the mount would keep it busy
-	cleanup := lease.Release()
+	cleanup := v.Close()
 	ui.Report(listRefusals(r, start))
 	if outcome != nil { // CMD's status goes first
 		ui.Report(cleanup)
@@ -116,10 +118,66 @@ func run(w *workspace.Workspace, r *mounts.Request, strict bool, args []string) 
 	return cleanup
 }
 
+// venue chooses where the source is shown, and sets the request's folder.
+func (o *runOptions) venue(w *workspace.Workspace, r *mounts.Request) (_ mounts.Venue, err error) {
+	if o.at != "" {
+		if r.Dir, _ = mounts.Resolve(o.at); r.Dir == r.Source {
+			return nil, ui.Usagef("--at names the source").Hintf("leave it out, or cover the source for everyone: utf8fs mount %s", records.ShellWord(o.at))
+		}
+		return r.Shared(o.Any()), nil
+	}
+	var refused error
+	if info, err := os.Stat(r.Source); err == nil && info.IsDir() {
+		r.Dir = r.Source
+		if m := w.Mounts.Containing(r.Source); m != nil && m.Covers() {
+			return r.Existing(m, o.Any()), nil
+		}
+		var v mounts.Venue
+		if v, refused = r.Private(); refused == nil {
+			return v, nil
+		}
+	}
+	if r.Dir, err = mounts.SharedDir(r.Source); err == nil && refused != nil && runtime.GOOS == "linux" {
+		ui.Say("private namespaces are not allowed here, so the project is shown at %s", r.Dir)
+	}
+	return r.Shared(o.Any()), err
+}
+
+// newJob returns the program to run, in the folder of the mount that matches the current one.
+func newJob(w *workspace.Workspace, r *mounts.Request, args []string) (child.Job, error) {
+	dir := r.Dir
+	switch here := w.Locate("."); {
+	case !records.Within(here.Real, r.Source) || here.Real == r.Source:
+	case here.Through != nil && here.Through.Covers():
+		dir, _ = mounts.Resolve(".") // it has just been found
+	default:
+		here.Root, here.Live = r.Source, nil
+		tree, err := w.Tree(&here)
+		if err != nil {
+			return child.Job{}, err
+		}
+		dir = filepath.Join(r.Dir, tree.View(here.Path()))
+	}
+	if spelled, err := os.Getwd(); err == nil {
+		if resolved, _ := mounts.Resolve(spelled); resolved == dir {
+			dir = spelled // by the links that the user came through
+		}
+	}
+	gitEnv, err := gitEnviron(r.Source, r.Dir, &r.Options)
+	return child.Job{Args: args, Dir: dir, Env: append([]string{caller.RawVariable + "="}, gitEnv...)}, err
+}
+
 func listRefusals(r *mounts.Request, since time.Time) error {
 	var refusals []records.Entry
-	err := records.NewLog(r.LogPath(), r.Source).Read(r.Source, func(e records.Entry) {
-		if e.Event == records.Refused && !e.Time.Before(since) {
+	trees := append(worktrees.Linked(r.Source), worktrees.Main(r.Source))
+	err := records.NewLog(r.LogPath(), r.Source).Read("/", func(e records.Entry) {
+		isIn := func(tree string) bool { return e.Source == records.Text(tree) }
+		switch {
+		case e.Event != records.Refused || e.Time.Before(since):
+		case isIn(r.Source):
+			refusals = append(refusals, e)
+		case slices.ContainsFunc(trees, isIn):
+			e.Path = filepath.Join(e.Source, e.Path)
 			refusals = append(refusals, e)
 		}
 	})

@@ -84,6 +84,7 @@ type statusRow struct {
 	Mount   string     `json:"mount"`
 	Source  string     `json:"source"`
 	State   mountState `json:"state"`
+	Private bool       `json:"private,omitempty"`
 	PID     int        `json:"pid,omitempty"`
 	Options []string   `json:"options"`
 	Log     string     `json:"log,omitempty"`
@@ -99,9 +100,10 @@ func status(args []string, question string, asJSON bool) error {
 	if err != nil {
 		return err
 	}
-	if len(args) > 0 {
+	visible := table
+	if table = slices.Concat(visible, visible.Hidden()); len(args) > 0 {
 		path, _ := mounts.Resolve(args[0])
-		if m := table.Containing(path); m != nil {
+		if m := visible.Containing(path); m != nil {
 			table = mounts.Table{m}
 		} else if table = table.Overlapping(path); len(table) == 0 {
 			return ui.Errorf("no mount shows %s", args[0])
@@ -111,7 +113,7 @@ func status(args []string, question string, asJSON bool) error {
 	if len(table) == 0 && !asJSON {
 		fmt.Fprintln(out, "Nothing is mounted.")
 	}
-	for _, m := range table {
+	for _, m := range table.Distinct() {
 		row := askMount(m)
 		if question != "" && row.State == live {
 			answer, err := m.Ask(question)
@@ -132,7 +134,7 @@ func status(args []string, question string, asJSON bool) error {
 // askMount does not let a server that is stopped hide the mounts after it.
 func askMount(m *mounts.Mount) statusRow {
 	const patience = 2 * time.Second
-	row := statusRow{Mount: records.Text(m.Dir), Source: records.Text(m.Source), State: stuck, Options: []string{}, mount: m}
+	row := statusRow{Mount: records.Text(m.Dir), Source: records.Text(m.Source), State: stuck, Private: m.IsHidden(), Options: []string{}, mount: m}
 	answer := make(chan statusRow, 1)
 	go func(row statusRow) {
 		switch status, err := m.Status(); {
@@ -157,6 +159,9 @@ func (r *statusRow) write(w io.Writer) {
 	field := func(name, value string) { fmt.Fprintf(w, "  %-8s %s\n", name, ui.Printable(value)) }
 	fmt.Fprintln(w, ui.Bold.Paint(ui.Printable(r.mount.Dir)))
 	field("source", r.mount.Source)
+	if r.Private {
+		field("seen by", "one run alone")
+	}
 	switch r.State {
 	case live:
 		field("server", fmt.Sprint("process ", r.PID))

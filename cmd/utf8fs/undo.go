@@ -107,7 +107,7 @@ func bringBack(t *workspace.Target) error {
 }
 
 func forget(w *workspace.Workspace, args []string) error {
-	place := workspace.Place{Real: "/"}
+	place := w.Everything()
 	if len(args) > 0 {
 		if args[0] == "" {
 			return ui.Usagef("a path is empty")

@@ -8,7 +8,6 @@ import (
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/config"
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/mounts"
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/ui"
-	"github.com/utf8fs/utf8fs/fusefs/source"
 	"github.com/utf8fs/utf8fs/records"
 )
 
@@ -19,7 +18,7 @@ func unmountCommand() *cobra.Command {
 		Aliases: []string{"umount"},
 		Short:   "End a mount",
 		Long: `Unmount returns when the server has stored everything and exited. It also clears
-a mount whose server has died.`,
+a mount whose server has died. A source that the mount covered shows again.`,
 		Example: `  utf8fs unmount view
   utf8fs unmount --force view     # even if a program still uses it`,
 		Args:              takes(1, many),
@@ -41,12 +40,16 @@ func unmount(arg string, force bool) error {
 	if err != nil {
 		return err
 	}
-	if m.Dead() {
-		if o, err := config.Defaults(); err == nil {
-			ui.Report(source.Repair(o.Config))
-		}
+	dead := m.Dead()
+	if err := m.Stop(force); err != nil || !dead {
+		return err
 	}
-	return m.Stop(force)
+	// Only now can a source that the mount covered be reached.
+	table, err := mounts.List()
+	if o, noState := config.Defaults(); err == nil && noState == nil {
+		ui.Report(table.Repair(o.Config))
+	}
+	return err
 }
 
 // mountAt returns the mount on a folder that the user named.

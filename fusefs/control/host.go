@@ -8,8 +8,8 @@ type Host struct {
 	Point string
 	// Echo is given every log entry.
 	Echo func(records.Entry)
-	// Named is called when a file of this name has been created or unlinked, in
-	// any folder. The program that did so waits until it returns.
+	// Named is called after each attempt to create or unlink a file of this name, in
+	// any folder. The program that made it waits until it returns.
 	Named func(name string)
 	// Command starts the command that a process of the mount's owner asks for. It
 	// is given what follows [XattrCommand].

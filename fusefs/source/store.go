@@ -20,6 +20,9 @@ func IsTemp(name string) bool {
 	return strings.HasPrefix(name, tempPrefix) && strings.HasSuffix(name, tempSuffix)
 }
 
+// TempName returns the name of a temp file, given its random part.
+func TempName(random string) string { return tempPrefix + random + tempSuffix }
+
 var errNeedsInPlace = errors.New("the file cannot be replaced by another")
 
 // inPlaceIfDenied picks out the failures that a rewrite in place would not meet.
@@ -34,7 +37,7 @@ func inPlaceIfDenied(err error) error {
 
 // replace writes data to a temp file that is the original's equal, and renames it over the original.
 func (s *Save) replace(data []byte, step Step) error {
-	at := step.At.sibling(tempPrefix + rand.Text()[:12] + tempSuffix)
+	at := step.At.sibling(TempName(rand.Text()[:12]))
 	done, err := step.needs(s.source.journal.begin(intent{Root: []byte(s.source.Path), Path: []byte(at.Path), Temp: true}, false))
 	if err != nil {
 		return err

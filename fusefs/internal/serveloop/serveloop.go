@@ -70,6 +70,7 @@ func Mount(fs fuse.RawFileSystem, dir string, options *fuse.MountOptions) (*Loop
 	if len(opened) != 1 || unix.SetNonblock(opened[0], true) != nil {
 		return nil, ErrNoDevice
 	}
+	unix.CloseOnExec(opened[0]) // go-fuse leaves it open when root mounts, and a child would keep a dead mount waiting
 	l := &Loop{
 		kernel: kernel, fd: opened[0], protocol: fuse.NewProtocolServer(fs, options), maxWrite: options.MaxWrite,
 		cores: int32(runtime.GOMAXPROCS(0)), wake: make(chan struct{}), ended: make(chan struct{}),

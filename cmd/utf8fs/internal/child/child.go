@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -39,28 +40,62 @@ func CatchSignals() Signals {
 // Release lets signals end us again.
 func (s Signals) Release() { signal.Stop(s) }
 
-// Command returns a program that runs in dir, with our streams and environment.
-func Command(args []string, dir string) *exec.Cmd {
-	cmd := exec.Command(args[0], args[1:]...)
+// Job is a program to run in Dir, with our streams, and with Env added to our environment.
+type Job struct {
+	Args, Env []string
+	Dir       string
+}
+
+// Command looks the program up in the job's PATH, which becomes ours too.
+func (j Job) Command() *exec.Cmd {
+	for _, variable := range j.Env {
+		if path, ok := strings.CutPrefix(variable, "PATH="); ok {
+			_ = os.Setenv("PATH", path) // it fails only for a NUL
+		}
+	}
+	cmd := exec.Command(j.Args[0], j.Args[1:]...)
 	if errors.Is(cmd.Err, exec.ErrDot) { // the user put "." in PATH, and typed the name
 		cmd.Err = nil
 	}
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = dir, os.Stdin, os.Stdout, os.Stderr
-	cmd.Env = cmd.Environ() // which sets PWD
+	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = j.Dir, os.Stdin, os.Stdout, os.Stderr
+	cmd.Env = append(cmd.Environ(), j.Env...) // the first sets PWD
 	return cmd
+}
+
+// SameFile reports whether two streams go to one place.
+func SameFile(a, b *os.File) bool {
+	infoA, errA := a.Stat()
+	infoB, errB := b.Stat()
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
+
+// Killed returns the status of a program that a signal has ended.
+func Killed(s os.Signal) ui.Exit {
+	number, _ := s.(syscall.Signal)
+	return signalled + ui.Exit(number)
+}
+
+// Bequeath lets the programs that are started from now on inherit f, and returns its number.
+func Bequeath(f *os.File) int {
+	_, _ = unix.FcntlInt(f.Fd(), unix.F_SETFD, 0) // it fails only for a file that is closed
+	return int(f.Fd())
 }
 
 // Run runs cmd to its end. A status other than 0 is returned as a [ui.Exit].
 func (s Signals) Run(cmd *exec.Cmd) error {
 	select {
 	case early := <-s:
-		number, _ := early.(syscall.Signal)
-		return signalled + ui.Exit(number)
+		return Killed(early)
 	default:
 	}
 	if err := cmd.Start(); err != nil {
 		return startFailure(cmd.Args[0], err)
 	}
+	return s.Wait(cmd)
+}
+
+// Wait is [Signals.Run] for a program that has been started.
+func (s Signals) Wait(cmd *exec.Cmd) error {
 	done := make(chan error)
 	go func() { done <- cmd.Wait() }()
 	for {
@@ -88,7 +123,7 @@ func status(err error) error {
 		return err
 	}
 	if wait, ok := exit.Sys().(syscall.WaitStatus); ok && wait.Signaled() {
-		return signalled + ui.Exit(wait.Signal())
+		return Killed(wait.Signal())
 	}
 	return ui.Exit(exit.ExitCode())
 }

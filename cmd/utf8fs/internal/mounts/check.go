@@ -9,9 +9,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/private"
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/ui"
 	"github.com/utf8fs/utf8fs/fusefs/control"
 	"github.com/utf8fs/utf8fs/fusefs/source"
@@ -46,6 +48,20 @@ func CheckSource(arg string) (string, error) {
 type Request struct {
 	Source, Dir string
 	Options     control.Options
+	// Space, if set, is where the mount is seen. Nobody else sees it.
+	Space private.Link
+	// Project, if set, has the server cover the repository's worktrees in the space, apart from this one.
+	Project string
+	// Leased ends the mount with the last run that uses it.
+	Leased bool
+
+	// Commands is needed to serve the mount.
+	Commands Commands
+
+	// device is set once this process serves the mount.
+	device atomic.Pointer[Device]
+	// ended is closed when a server that was started has exited.
+	ended chan struct{}
 }
 
 // LogPath returns the place of the mount's log.
@@ -64,10 +80,7 @@ func (r *Request) Prepare() (abandon func(), err error) {
 	if err := r.checkPlaces(); err != nil {
 		return nil, err
 	}
-	if err := r.checkFUSE(); err != nil {
-		return nil, err
-	}
-	if err := r.checkLog(); err != nil {
+	if err := r.checkMeans(); err != nil {
 		return nil, err
 	}
 	if _, err := os.Lstat(r.Dir); !errors.Is(err, fs.ErrNotExist) {
@@ -83,7 +96,6 @@ func (r *Request) checkPlaces() error {
 	const elsewhere = "choose a mount point beside the source"
 	switch {
 	case r.Dir == r.Source:
-		return ui.Errorf("%s is both the source and the mount point", r.Dir).Hintf(elsewhere)
 	case records.Within(r.Dir, r.Source):
 		return ui.Errorf("the mount point %s is inside the source", r.Dir).Hintf(elsewhere)
 	case records.Within(r.Source, r.Dir):
@@ -99,8 +111,8 @@ func (r *Request) checkPlaces() error {
 	if m := table.Containing(r.Dir); m != nil {
 		return ui.Errorf("the mount point is inside the utf8fs mount %s", m.Dir).Hintf("choose one outside it")
 	}
-	if m := table.Containing(r.Source); m != nil {
-		return ui.Errorf("the source is inside the utf8fs mount %s", m.Dir).Hintf("mount its stored form: %s", records.ShellWord(m.Stored(r.Source)))
+	if err := r.checkSource(); err != nil {
+		return err
 	}
 	// The server would wait for its own answers.
 	for _, own := range []string{r.Options.StateDir, r.Options.LogPath} {
@@ -109,6 +121,29 @@ func (r *Request) checkPlaces() error {
 		}
 	}
 	return nil
+}
+
+func (r *Request) checkSource() error {
+	table, err := List()
+	m := table.Containing(r.Source)
+	if m == nil {
+		return err
+	}
+	if info, err := os.Stat(r.Source); m.Covers() && err == nil && !info.IsDir() {
+		return nil // an archive passes unchanged
+	}
+	failure := ui.Errorf("the source is inside the utf8fs mount %s", m.Dir)
+	if m.Covers() {
+		return failure.Hintf("it shows as UTF-8 where it is")
+	}
+	return failure.Hintf("mount its stored form: %s", records.ShellWord(m.Stored(r.Source)))
+}
+
+func (r *Request) checkMeans() error {
+	if err := r.checkFUSE(); err != nil {
+		return err
+	}
+	return r.checkLog()
 }
 
 func (r *Request) checkLog() error {
@@ -130,9 +165,11 @@ func (r *Request) checkDir() error {
 	}
 	const cure = "choose an empty folder of your own, or a new name"
 	switch {
-	case err == nil:
+	case r.Dir == r.Source && errors.Is(err, unix.ENOTDIR):
+		return ui.Errorf("%s is no folder, so a mount cannot cover it", r.Dir).Hintf("name a mount point after it")
+	case err == nil && r.Dir != r.Source:
 		return ui.Errorf("the mount point %s is not empty", r.Dir).Hintf(cure)
-	case !errors.Is(err, io.EOF):
+	case err != nil && !errors.Is(err, io.EOF):
 		return ui.At(r.Dir, err).Hintf(cure)
 	case os.Geteuid() != 0 && unix.Access(r.Dir, unix.W_OK) != nil:
 		return ui.Errorf("you cannot write to the mount point %s", r.Dir).Hintf(cure)
@@ -149,6 +186,9 @@ func (r *Request) checkFUSE() error {
 		return ui.At(device, err).Hintf("FUSE needs it to be open to all users: sudo chmod 666 %s", device)
 	case os.Geteuid() == 0:
 		return nil
+	case !seesRoot():
+		return ui.Errorf("nothing can be mounted from inside a run or a sandbox, where programs cannot gain root's rights").
+			Hintf("mount it beforehand, or start the run with: utf8fs run --at DIR -- CMD")
 	case !hasFusermount():
 		return ui.Errorf("fusermount3 is not installed").Hintf("install the fuse3 package, for example: sudo apt install fuse3")
 	case !r.Options.AllowOther:
@@ -160,6 +200,12 @@ func (r *Request) checkFUSE() error {
 		return ui.Errorf("--allow-other is for root alone on this machine").Hintf("add the line user_allow_other to %s", fuseConfig)
 	}
 	return nil
+}
+
+// seesRoot is false in a user namespace that has no id for root, in which a setuid program gains nothing.
+func seesRoot() bool {
+	ids, err := os.ReadFile("/proc/self/uid_map")
+	return err != nil || regexp.MustCompile(`(?m)^\s*0\s`).Match(ids)
 }
 
 // hasFusermount looks where go-fuse does.

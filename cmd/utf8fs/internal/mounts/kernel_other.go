@@ -4,6 +4,9 @@ package mounts
 
 import (
 	"errors"
+	"io"
+
+	"github.com/moby/sys/mountinfo"
 
 	"github.com/utf8fs/utf8fs/fusefs/control"
 )
@@ -11,15 +14,10 @@ import (
 // Without /proc a mount cannot tell programs apart, and so cannot keep its promises.
 var errNoMounts = errors.New("mounting needs Linux")
 
-type server interface {
-	ReadOnly() bool
-	Wait()
-	End()
-	Unmount() error
-}
-
 func mount(string, string, control.Options, control.Host) (server, error) {
 	return nil, errNoMounts
 }
+
+func parseMounts(io.Reader, mountinfo.FilterFunc) ([]*mountinfo.Info, error) { return nil, errNoMounts }
 
 func detach(string, bool) error { return errNoMounts }

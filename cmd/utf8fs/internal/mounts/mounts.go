@@ -6,14 +6,17 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/moby/sys/mountinfo"
 	"golang.org/x/sys/unix"
 
 	"github.com/utf8fs/utf8fs/codec"
 	"github.com/utf8fs/utf8fs/fusefs/control"
+	"github.com/utf8fs/utf8fs/fusefs/source"
 	"github.com/utf8fs/utf8fs/records"
 )
 
@@ -25,8 +28,41 @@ type Mount struct {
 	Own bool
 	// part tells a bind mount of something below the root.
 	part bool
-	// device tells this mount from a later one in its place.
-	device [2]int
+	// Device tells this mount from any other, in every namespace.
+	Device   Device
+	writable bool
+	// via leads to the root of the namespace that shows the mount, unless ours does.
+	via string
+}
+
+// Device is the major and minor number of a file system.
+type Device [2]int
+
+var isOurKind = mountinfo.FSTypeFilter(control.Type)
+
+func newMount(info *mountinfo.Info) *Mount {
+	return &Mount{
+		Dir: info.Mountpoint, Source: info.Source, Device: Device{info.Major, info.Minor}, writable: isWritable(info),
+		Own: slices.Contains(strings.Split(info.VFSOptions, ","), fmt.Sprint("user_id=", os.Getuid())), part: info.Root != "/",
+	}
+}
+
+// IsHidden reports whether only a run sees the mount.
+func (m *Mount) IsHidden() bool { return m.via != "" }
+
+// Announce raises the inotify events of a write for a file that was changed behind the mount, which
+// the kernel would not. The path is the file's real one, with the view's names.
+func (m *Mount) Announce(path string) {
+	rest, err := filepath.Rel(m.Source, path)
+	if err != nil || !filepath.IsLocal(rest) {
+		return
+	}
+	// The change stands even if nobody hears of it.
+	path = m.via + filepath.Join(m.Dir, rest)
+	_ = os.Chtimes(path, time.Time{}, time.Now())
+	if fd, err := unix.Open(path, unix.O_WRONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_CLOEXEC, 0); err == nil {
+		_ = unix.Close(fd)
+	}
 }
 
 // Table is the utf8fs mounts, oldest first.
@@ -34,16 +70,13 @@ type Table []*Mount
 
 // List reads the mount table. It asks no server, so none can make it wait.
 func List() (Table, error) {
-	infos, err := mountinfo.GetMounts(mountinfo.FSTypeFilter(control.Type))
+	infos, err := mountinfo.GetMounts(isOurKind)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the mount table: %w", err)
 	}
-	table, mine := make(Table, len(infos)), fmt.Sprintf("user_id=%d", os.Getuid())
+	table := make(Table, len(infos))
 	for i, info := range infos {
-		table[i] = &Mount{
-			Dir: info.Mountpoint, Source: info.Source, device: [2]int{info.Major, info.Minor},
-			Own: slices.Contains(strings.Split(info.VFSOptions, ","), mine), part: info.Root != "/",
-		}
+		table[i] = newMount(info)
 	}
 	return table, nil
 }
@@ -66,6 +99,16 @@ func (t Table) At(dir string) *Mount {
 	return nil
 }
 
+// Distinct leaves out the binds that a sandbox has made of a mount.
+func (t Table) Distinct() (distinct Table) {
+	for _, m := range t {
+		if !slices.ContainsFunc(distinct, func(other *Mount) bool { return other.Device == m.Device }) {
+			distinct = append(distinct, m)
+		}
+	}
+	return distinct
+}
+
 // Overlapping returns the mounts that show the real path, or something below it.
 func (t Table) Overlapping(path string) Table {
 	return slices.DeleteFunc(slices.Clone(t), func(m *Mount) bool {
@@ -73,12 +116,24 @@ func (t Table) Overlapping(path string) Table {
 	})
 }
 
+// Repair is [source.Repair], for the sources that can be reached from here.
+func (t Table) Repair(config source.Config) error {
+	var covered []string
+	for _, m := range t {
+		covered = append(covered, m.Dir)
+	}
+	return source.Repair(config, covered...)
+}
+
+// Covers reports whether the mount, or a sandbox's bind of a part of it, stands in the place of its source.
+func (m *Mount) Covers() bool { return records.Within(m.Dir, m.Source) }
+
 // Sync returns once the mounts show every change made so far.
 func (t Table) Sync() error {
 	var failures []error
 	for _, m := range t {
 		// A mount that is dead, gone or closed to us shows us nothing stale.
-		if _, err := attribute(m.Dir, control.XattrSync); errors.Is(err, unix.EIO) {
+		if _, err := attribute(m.via+m.Dir, control.XattrSync); errors.Is(err, unix.EIO) {
 			failures = append(failures, fmt.Errorf("the mount at %s may not show the change yet: %w", m.Dir, err))
 		}
 	}
@@ -88,7 +143,7 @@ func (t Table) Sync() error {
 // Dead reports whether the mount's server is gone. stat could answer from the
 // kernel's cache; statfs always asks.
 func (m *Mount) Dead() bool {
-	err := unix.Statfs(m.Dir, &unix.Statfs_t{})
+	err := unix.Statfs(m.via+m.Dir, &unix.Statfs_t{})
 	return errors.Is(err, unix.ENOTCONN) || errors.Is(err, unix.ECONNABORTED)
 }
 
@@ -103,7 +158,7 @@ func (m *Mount) Status() (control.Status, error) {
 			Exclude  []string `json:"exclude"`
 		} `json:"options"`
 	}
-	text, err := attribute(m.Dir, control.XattrStatus)
+	text, err := attribute(m.via+m.Dir, control.XattrStatus)
 	if err == nil {
 		err = json.Unmarshal([]byte(text), &reply)
 	}
@@ -129,7 +184,7 @@ func Usual(dir string) *codec.Encoding {
 
 // Ask returns the server's answer about a process or a program, which the attribute names.
 func (m *Mount) Ask(name string) (answer control.Answer, err error) {
-	text, err := attribute(m.Dir, name)
+	text, err := attribute(m.via+m.Dir, name)
 	if err == nil {
 		err = json.Unmarshal([]byte(text), &answer)
 	}

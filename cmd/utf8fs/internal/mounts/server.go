@@ -2,6 +2,7 @@ package mounts
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -13,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -26,6 +28,20 @@ import (
 // ServeCommand is the hidden command that calls [Request.ServeDetached].
 const ServeCommand = "serve"
 
+// server is a live mount.
+type server interface {
+	ReadOnly() bool
+	Wait()
+	End()
+	Unmount() error
+}
+
+// Commands runs commands for the processes in a mount. Its methods serve those of [control.Host].
+type Commands interface {
+	Named(name string)
+	Start(device Device, client int, request string) error
+}
+
 // readyMark ends the output of a server whose mount is ready. No message holds it.
 const readyMark = "\x00"
 
@@ -36,7 +52,10 @@ func (r *Request) Start() error {
 	if err != nil {
 		return err
 	}
-	server := exec.Command(self, slices.Concat([]string{ServeCommand}, config.Args(r.Options), []string{r.Source, r.Dir})...)
+	server := exec.Command(self, slices.Concat([]string{ServeCommand}, config.Args(r.Options), r.flags(), []string{r.Source, r.Dir})...)
+	if r.Space.File != nil {
+		server.ExtraFiles = []*os.File{r.Space.File}
+	}
 	server.Dir, server.SysProcAttr = "/", &syscall.SysProcAttr{Setsid: true}
 	// Arguments and variables can be read in /proc.
 	server.Stdin = strings.NewReader(strings.Join(r.Options.Passwords, "\x00"))
@@ -51,7 +70,11 @@ func (r *Request) Start() error {
 	output, ready := bytes.CutSuffix(output, []byte(readyMark))
 	_, _ = os.Stderr.Write(output)
 	if ready {
-		go server.Wait() //nolint:errcheck // only so that no zombie stays while run goes on
+		r.ended = make(chan struct{})
+		go func() {
+			_ = server.Wait() // what it has to say is in its output file
+			close(r.ended)
+		}()
 		return nil
 	}
 	if err := server.Wait(); len(output) == 0 {
@@ -60,8 +83,32 @@ func (r *Request) Start() error {
 	return ui.Exit(ui.Failed)
 }
 
+func (r *Request) flags() (flags []string) {
+	if r.Space.File != nil {
+		flags = append(flags, "--space=3")
+	}
+	if r.Project != "" {
+		flags = append(flags, "--project="+r.Project)
+	}
+	if r.Leased {
+		flags = append(flags, "--leased")
+	}
+	return flags
+}
+
+// awaitEnd gives the server that was started a moment to notice that its mount is gone, and to store what is pending.
+func (r *Request) awaitEnd() {
+	select {
+	case <-r.ended:
+	case <-time.After(2 * time.Second): // a sandbox that is left has a copy of the mount
+	}
+}
+
 // ServeDetached is the other side of [Request.Start].
 func (r *Request) ServeDetached() error {
+	if r.Space.File != nil {
+		unix.CloseOnExec(int(r.Space.Fd()))
+	}
 	closeInherited()
 	passwords, err := io.ReadAll(os.Stdin)
 	if err != nil {
@@ -115,25 +162,28 @@ func (r *Request) Serve(echo func(records.Entry), ready func()) error {
 	signal.Notify(make(chan os.Signal, 1), unix.SIGPIPE)
 
 	paceCollector()
-	ui.Report(source.Repair(r.Options.Config))
-	server, err := mount(r.Source, r.Dir, r.Options, control.Host{Echo: echo})
+	table, _ := List() // with no table, the mount fails too
+	ui.Report(table.Repair(r.Options.Config))
+	server, err := r.mount(echo)
 	if err != nil {
-		failure := ui.Errorf("cannot mount %s: %s", r.Source, strings.TrimSpace(strings.TrimPrefix(err.Error(), "open "+r.Source+": ")))
-		if source.IsLocked(err) {
-			failure.Hint = config.PasswordHint
-		}
-		if errors.Is(err, fs.ErrPermission) || strings.Contains(err.Error(), "fusermount") {
-			failure.Hint = "mounting needs a setuid fusermount3, or root; a container needs: --device /dev/fuse --cap-add SYS_ADMIN"
-		}
-		return failure
+		return err
 	}
 	state := records.OpenState(r.Options.StateDir)
 	if !server.ReadOnly() {
 		ui.Report(checkState(state))
 	}
-	own := deviceAt(r.Dir)
 	ready()
 	go state.Tidy()
+	end := func() error {
+		if r.Space.File == nil && deviceAt(r.Dir) == *r.device.Load() {
+			return server.Unmount()
+		}
+		server.End()
+		return nil
+	}
+	if r.Leased {
+		go func() { ui.Report((&lease{dir: r.Dir}).outlive(end)) }()
+	}
 
 	gone := make(chan struct{})
 	go func() {
@@ -145,13 +195,62 @@ func (r *Request) Serve(echo func(records.Entry), ready func()) error {
 		case <-gone:
 			return nil
 		case <-signals:
-			if deviceAt(r.Dir) != own {
-				server.End()
-			} else if err := server.Unmount(); err != nil {
+			if err := end(); err != nil {
 				ui.Say("cannot unmount %s: %v", r.Dir, err)
 			}
 		}
 	}
+}
+
+// mount returns when programs can see the mount.
+func (r *Request) mount(echo func(records.Entry)) (_ server, err error) {
+	host := control.Host{Echo: echo, Named: r.Commands.Named, Command: func(pid int, request string) error {
+		if device := r.device.Load(); device != nil {
+			return r.Commands.Start(*device, pid, request)
+		}
+		return unix.EAGAIN
+	}}
+	if r.Space.File == nil {
+		return r.mountFor(host)
+	}
+	worktrees := newFollower(r)
+	host.Named = func(name string) {
+		r.Commands.Named(name)
+		worktrees.named(name)
+	}
+	scratch, err := runtimeDir()
+	if err == nil {
+		host.Point, err = os.MkdirTemp(scratch, "")
+	}
+	if err != nil {
+		return nil, err
+	}
+	served, err := r.mountFor(host)
+	if err != nil {
+		return nil, errors.Join(err, os.Remove(host.Point))
+	}
+	if err := r.handOver(host.Point); err != nil {
+		served.End()
+		return nil, ui.Errorf("cannot show %s at its own path: %w", r.Source, err).Hintf("mount it elsewhere: utf8fs run --at DIR -- CMD")
+	}
+	worktrees.start()
+	return served, nil
+}
+
+func (r *Request) mountFor(host control.Host) (server, error) {
+	served, err := mount(r.Source, r.Dir, r.Options, host)
+	if err == nil {
+		r.device.Store(new(deviceAt(cmp.Or(host.Point, r.Dir))))
+		return served, nil
+	}
+	failure := ui.Errorf("cannot mount %s: %s", r.Source, strings.TrimSpace(strings.TrimPrefix(err.Error(), "open "+r.Source+": ")))
+	if source.IsLocked(err) {
+		failure.Hint = config.PasswordHint
+	}
+	if errors.Is(err, fs.ErrPermission) || strings.Contains(err.Error(), "fusermount") {
+		failure.Hint = "mounting needs a setuid fusermount3, or root; a container needs: --device /dev/fuse --cap-add SYS_ADMIN"
+	}
+	return nil, failure
 }
 
 func checkState(state *records.State) error {
@@ -163,10 +262,10 @@ func checkState(state *records.State) error {
 }
 
 // deviceAt identifies the utf8fs mount on dir. It is zero if there is none.
-func deviceAt(dir string) (device [2]int) {
+func deviceAt(dir string) (device Device) {
 	table, _ := List()
 	if m := table.At(dir); m != nil {
-		device = m.device
+		device = m.Device
 	}
 	return device
 }

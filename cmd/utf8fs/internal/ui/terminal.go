@@ -26,6 +26,12 @@ const (
 
 var colourful = sync.OnceValue(func() bool { return IsTerminal(os.Stdout) && os.Getenv("NO_COLOR") == "" })
 
+// Colourful reports whether standard output is painted.
+func Colourful() bool { return colourful() }
+
+// SetColour decides that, for output which another process passes on.
+func SetColour(on bool) { colourful = func() bool { return on } }
+
 // Paint styles text for standard output, if that is a terminal and NO_COLOR is not set.
 func (s Style) Paint(text string) string {
 	if !colourful() {

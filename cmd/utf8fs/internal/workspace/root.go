@@ -3,10 +3,10 @@ package workspace
 import (
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/config"
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/mounts"
+	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/worktrees"
 	"github.com/utf8fs/utf8fs/records"
 )
 
@@ -14,12 +14,7 @@ import (
 // file or a repository, and else the path's own folder. The search stops short
 // of the folder that holds the state: a home under version control is no project.
 func rootOf(path, stateDir string) string {
-	for path != filepath.Dir(path) {
-		if info, err := os.Stat(path); err == nil && info.IsDir() {
-			break
-		}
-		path = filepath.Dir(path)
-	}
+	path = folderOf(path)
 	stateDir, _ = mounts.Resolve(stateDir)
 	for dir := path; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if has(dir, config.FileName) {
@@ -36,20 +31,21 @@ func rootOf(path, stateDir string) string {
 	return path
 }
 
+// folderOf returns the nearest folder at or above a real path.
+func folderOf(path string) string {
+	for path != filepath.Dir(path) {
+		if info, err := os.Stat(path); err == nil && info.IsDir() {
+			break
+		}
+		path = filepath.Dir(path)
+	}
+	return path
+}
+
 func has(dir, name string) bool {
 	_, err := os.Lstat(filepath.Join(dir, name))
 	return err == nil
 }
 
 // GitLink returns where the .git file of a linked worktree or a submodule leads, or "".
-func GitLink(dir string) string {
-	path := filepath.Join(dir, ".git")
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return ""
-	}
-	text, _ := os.ReadFile(path)
-	if link, ok := strings.CutPrefix(string(text), "gitdir: "); ok {
-		return strings.TrimRight(link, "\r\n")
-	}
-	return ""
-}
+func GitLink(dir string) string { return worktrees.GitLink(dir) }

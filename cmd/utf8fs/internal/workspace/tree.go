@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"bytes"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/utf8fs/utf8fs/codec"
@@ -17,6 +18,51 @@ const headSize = 16 << 20
 type Tree struct {
 	*source.Source
 	Options control.Options
+
+	mu sync.Mutex
+	// changed are the files that were stored since the mounts were last told.
+	changed []string
+}
+
+func (t *Tree) noteChange(path string, err error) error {
+	if err == nil {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.changed = append(t.changed, path)
+	}
+	return err
+}
+
+func (t *Tree) takeChanged() (paths []string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	paths, t.changed = t.changed, nil
+	return paths
+}
+
+// CheckRewrite is [source.Source.CheckRewrite], with the limits of a worker's client.
+func (t *Tree) CheckRewrite(path string) error {
+	if err := t.withinReach(path, true); err != nil {
+		return err
+	}
+	return t.Source.CheckRewrite(path)
+}
+
+// Rewrite is [source.Source.Rewrite], with the limits of a worker's client.
+func (t *Tree) Rewrite(path string, r *records.Record, data []byte, form codec.Form) error {
+	if err := t.withinReach(path, true); err != nil {
+		return err
+	}
+	return t.noteChange(path, t.Source.Rewrite(path, r, data, form))
+}
+
+// Undo is [source.Source.Undo], with the limits of a worker's client.
+func (t *Tree) Undo(path string) (kept string, err error) {
+	if err := t.withinReach(path, true); err != nil {
+		return "", err
+	}
+	kept, err = t.Source.Undo(path)
+	return kept, t.noteChange(path, err)
 }
 
 func withFile[T any](t *Tree, path string, use func(source.File, source.Info) (T, error)) (result T, err error) {

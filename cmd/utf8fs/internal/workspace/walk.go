@@ -123,7 +123,7 @@ func (t *Target) Files(walk Walk) ([]File, error) {
 		for _, entry := range entries {
 			f := child(entry.Name)
 			switch {
-			case records.RepositoryName(entry.Name):
+			case records.RepositoryName(entry.Name), t.Tree.withinReach(f.Path, false) != nil:
 			case entry.Type == unix.S_IFREG:
 				files = append(files, f)
 			case entry.Type == unix.S_IFDIR && (walk.Skip == nil || !walk.Skip(entry.Name)) && !slices.Contains(t.offLimits, f.Real()):

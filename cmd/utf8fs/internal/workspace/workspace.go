@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -24,6 +25,8 @@ import (
 type Workspace struct {
 	Mounts mounts.Table
 
+	// hidden returns the mounts of runs that we are not part of.
+	hidden   func() mounts.Table
 	flags    *config.Flags
 	stateDir string
 	trees    map[treeKey]*Tree
@@ -60,9 +63,16 @@ func New(flags *config.Flags) (*Workspace, error) {
 	}
 	stateDir, err := records.DefaultStateDir()
 	return &Workspace{
-		Mounts: table, flags: flags, stateDir: stateDir, trees: map[treeKey]*Tree{}, repaired: map[string]bool{},
+		Mounts: table, hidden: sync.OnceValue(table.Hidden),
+		flags: flags, stateDir: stateDir, trees: map[treeKey]*Tree{}, repaired: map[string]bool{},
 	}, err
 }
+
+// IgnoreRuns keeps the mounts of other runs from deciding roots and options.
+func (w *Workspace) IgnoreRuns() { w.hidden = func() mounts.Table { return nil } }
+
+// AllMounts returns the mounts of other runs too.
+func (w *Workspace) AllMounts() mounts.Table { return slices.Concat(w.Mounts, w.hidden()) }
 
 // With runs a command in a new workspace, and closes that.
 func With(flags *config.Flags, command func(*Workspace) error) error {
@@ -80,12 +90,17 @@ func With(flags *config.Flags, command func(*Workspace) error) error {
 
 // Locate returns the place of a path in a source or in a mount, which need not exist.
 func (w *Workspace) Locate(arg string) Place {
+	if client != nil {
+		return w.locateForClient(arg)
+	}
 	p := Place{Arg: arg}
 	p.Real, p.missing = mounts.Resolve(arg)
-	candidates := w.Mounts
+	var candidates mounts.Table
 	if p.Through = w.Mounts.Containing(p.Real); p.Through != nil {
 		p.Real, p.Root = p.Through.Stored(p.Real), p.Through.Source
-		candidates = append(mounts.Table{p.Through}, candidates...)
+		candidates = append(mounts.Table{p.Through}, w.Mounts...)
+	} else {
+		candidates = w.AllMounts()
 	}
 	// The mount that was named comes first, and else the one of the innermost source.
 	for _, m := range candidates {
@@ -111,7 +126,7 @@ func (p *Place) enterArchive() {
 	for _, err := os.Lstat(file); errors.Is(err, unix.ENOTDIR); _, err = os.Lstat(file) {
 		file = filepath.Dir(file)
 	}
-	if file != p.Root && source.IsArchive(file) {
+	if file != p.Root && mayEnter(file) && source.IsArchive(file) {
 		p.Root, p.Live = file, nil
 	}
 }
@@ -160,12 +175,15 @@ func (w *Workspace) Tree(p *Place) (*Tree, error) {
 	}
 	if !w.repaired[o.StateDir] {
 		w.repaired[o.StateDir] = true
-		ui.Report(source.Repair(o.Config)) // it may be about another source, so this command goes on
+		ui.Report(w.Mounts.Repair(o.Config)) // it may be about another source, so this command goes on
 	}
 	if source.IsArchive(p.Root) {
 		if err := w.Unlock(p.Root, &o); err != nil {
 			return nil, err
 		}
+	}
+	if client != nil && p.Root == client.Mount.Source && !source.IsArchive(p.Root) {
+		o.Uncovered = client.Uncovered
 	}
 	s, err := source.Open(p.Root, o.Config)
 	if source.IsLocked(err) {
@@ -173,7 +191,7 @@ func (w *Workspace) Tree(p *Place) (*Tree, error) {
 	} else if err != nil {
 		return nil, ui.At(p.Arg, err)
 	}
-	w.trees[key] = &Tree{s, o}
+	w.trees[key] = &Tree{Source: s, Options: o}
 	return w.trees[key], nil
 }
 
@@ -218,6 +236,9 @@ func (w *Workspace) open(p Place) (*Target, error) {
 	if t.Info, err = t.Tree.Stat(t.Path()); err != nil {
 		return nil, ui.At(arg, err)
 	}
+	if err := t.Tree.withinReach(t.Path(), false); err != nil {
+		return nil, ui.At(arg, err)
+	}
 	if !t.Info.IsDir() && !t.Info.IsRegular() {
 		return nil, ui.Errorf("%s is neither a file nor a folder", arg)
 	}
@@ -225,7 +246,9 @@ func (w *Workspace) open(p Place) (*Target, error) {
 		state, _ := mounts.Resolve(t.Tree.State.Dir())
 		t.offLimits = []string{state}
 		for _, m := range w.Mounts {
-			t.offLimits = append(t.offLimits, m.Dir)
+			if !m.Covers() {
+				t.offLimits = append(t.offLimits, m.Dir)
+			}
 		}
 	}
 	return t, nil
@@ -237,7 +260,7 @@ func (w *Workspace) OpenToChange(arg string) (*Target, error) {
 	if err != nil {
 		return nil, err
 	}
-	return t.changeable()
+	return t.changeable(w.Mounts)
 }
 
 // OpenToRestore is like OpenToChange, and also takes a path at which nothing is.
@@ -259,10 +282,13 @@ func (w *Workspace) OpenToRestore(arg string) (_ *Target, err error) {
 		dir = filepath.Join(dir, name)
 	}
 	t.Real = filepath.Join(t.Root, dir)
-	return t.changeable()
+	return t.changeable(w.Mounts)
 }
 
-func (t *Target) changeable() (*Target, error) {
+func (t *Target) changeable(table mounts.Table) (*Target, error) {
+	if err := t.checkUncovered(table); err != nil {
+		return nil, err
+	}
 	switch arg := t.Arg; {
 	case t.Tree.Root == nil:
 		return nil, ui.Errorf("%s: an archive cannot be changed", arg).Hintf("mount it, and copy its files out")
@@ -274,18 +300,27 @@ func (t *Target) changeable() (*Target, error) {
 	return t, nil
 }
 
-// Sync returns once every mount shows the changes at and below the given real paths.
+// Sync returns once every mount shows the changes at and below the given real paths,
+// and has told its watchers of the files that were stored.
 func (w *Workspace) Sync(paths ...string) error {
 	var affected mounts.Table
 	seen := map[*mounts.Mount]bool{}
 	for _, path := range paths {
-		for _, m := range w.Mounts.Overlapping(path) {
+		for _, m := range w.AllMounts().Overlapping(path) {
 			if !seen[m] {
 				seen[m], affected = true, append(affected, m)
 			}
 		}
 	}
-	return affected.Sync()
+	err := affected.Sync()
+	for _, t := range w.trees {
+		for _, path := range t.takeChanged() {
+			for _, m := range affected {
+				m.Announce(filepath.Join(t.Path, t.View(path)))
+			}
+		}
+	}
+	return err
 }
 
 // SyncAll is Sync for every source that is open.
