@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -130,14 +131,19 @@ func cutView(view []byte, maxChars int) (_ []byte, isCut bool) {
 
 // documentProblem puts a refusal in words, with its reason and its line in the Markdown.
 func documentProblem(path string, err error) error {
-	bad, ok := errors.AsType[*docx.Error](err)
-	switch {
-	case !ok:
+	bad, ok := errors.AsType[*records.RefusalError](records.DocumentRefusal(err))
+	if !ok {
 		return ui.At(path, err)
-	case bad.Line > 0:
-		return ui.Errorf("%s: line %d: %s (%s)", path, bad.Line, bad.Message, bad.Reason).Hintf("%s", bad.Hint)
 	}
-	return ui.Errorf("%s: %s (%s)", path, bad.Message, bad.Reason).Hintf("%s", bad.Hint)
+	return ui.Errorf("%s: %s (%s)", placeIn(path, bad.Line), bad.Message, bad.Reason).Hintf("%s", bad.Hint)
+}
+
+// placeIn names a line of a document's Markdown, or for 0 the document.
+func placeIn(path string, line int) string {
+	if line == 0 {
+		return path
+	}
+	return fmt.Sprintf("%s: line %d", path, line)
 }
 
 func docxCreateCommand() *cobra.Command {

@@ -112,7 +112,7 @@ func (e *documentEdit) load(limit int64) (*records.Record, []byte, error) {
 func (e *documentEdit) checkInput(stored, view []byte) error {
 	if e.ifSHA256 != "" {
 		if sum := sha256.Sum256(stored); !strings.EqualFold(e.ifSHA256, hex.EncodeToString(sum[:])) {
-			return &docx.Error{Reason: docx.Reason(records.Conflict), Message: "the document is not the one that was read", Hint: source.ErrConflict.Hint}
+			return records.Refuse(source.ErrConflict, records.Conflict, "the document is not the one that was read", source.ErrConflict.Hint)
 		}
 	}
 	isCut := func(text []byte) bool { return bytes.HasSuffix(bytes.TrimSpace(text), []byte(truncated)) }
@@ -125,26 +125,17 @@ func (e *documentEdit) checkInput(stored, view []byte) error {
 	return nil
 }
 
-// entry returns a line of the log. Its place is in the document's text, which a mount shows under that name.
-func (e *documentEdit) entry(event records.Event, reason string, line, column int, message string) records.Entry {
-	if line > 0 {
-		column = max(column, 1)
-	}
-	return records.Entry{
-		Event: event, Reason: records.Reason(reason), Path: e.Tree.View(e.Path()) + ".md", Stored: e.Path(),
-		Line: line, Column: column, Program: "utf8fs", Message: message,
-	}
+// log writes an entry. Its place is in the document's text, which a mount shows under that name.
+func (e *documentEdit) log(entry records.Entry) error {
+	entry.Path, entry.Stored, entry.Program = e.Tree.View(e.Path())+".md", e.Path(), "utf8fs"
+	return e.Tree.Log.Write(entry)
 }
 
 func (e *documentEdit) report(result docx.Result) {
 	for _, n := range result.Notices {
-		if n.Line > 0 {
-			ui.Say("%s: line %d: %s", e.Arg, n.Line, n.Message)
-		} else {
-			ui.Say("%s: %s", e.Arg, n.Message)
-		}
-		if !e.dryRun {
-			ui.Report(e.Tree.Log.Write(e.entry(records.Notice, n.Reason, n.Line, 0, n.Message))) // the save stands without it
+		ui.Say("%s: %s", placeIn(e.Arg, n.Line), n.Message)
+		if !e.dryRun { // the save stands without its notices
+			ui.Report(e.log(records.Entry{Event: records.Notice, Reason: records.Reason(n.Reason), Line: n.Line, Column: min(n.Line, 1), Message: n.Message}))
 		}
 	}
 	if !result.Changed {
@@ -156,21 +147,13 @@ func (e *documentEdit) report(result docx.Result) {
 
 // refuse logs why the text was not stored, and keeps that text.
 func (e *documentEdit) refuse(err error) error {
-	bad, ok := errors.AsType[*docx.Error](err)
-	if !ok {
-		r := records.Explain(err, "", e.Arg, codec.Form{}, nil)
-		bad = &docx.Error{Reason: docx.Reason(r.Reason), Message: r.Message, Hint: r.Hint}
-	}
+	refusal := records.Explain(records.DocumentRefusal(err), "", e.Arg, codec.Form{}, nil)
 	if e.dryRun {
-		return documentProblem(e.Arg, bad)
-	}
-	entry := e.entry(records.Refused, string(bad.Reason), bad.Line, bad.Column, bad.Message)
-	if entry.Hint = bad.Hint; bad.Reason == docx.Unmappable {
-		entry.Char = records.CharName(bad.Char)
+		return documentProblem(e.Arg, refusal)
 	}
 	var keepErr error
-	if len(bytes.TrimSpace(e.text)) > 0 && bad.Reason != docx.TooLarge {
-		entry.Kept, keepErr = e.Tree.State.Keep(e.Real+".md", bytes.NewReader(e.text))
+	if len(bytes.TrimSpace(e.text)) > 0 && refusal.Reason != records.TooLarge {
+		refusal.Kept, keepErr = e.Tree.State.Keep(e.Real+".md", bytes.NewReader(e.text))
 	}
-	return errors.Join(documentProblem(e.Arg, bad), keepErr, e.Tree.Log.Write(entry))
+	return errors.Join(documentProblem(e.Arg, refusal), keepErr, e.log(refusal.Entry))
 }

@@ -44,7 +44,9 @@ func (d *Document) Apply(text []byte) (result Result, err error) {
 	if err := cmp.Or(err, background.Wait()); err != nil {
 		return Result{}, err
 	}
-	changes, notices, err := edit.Apply(d.content, written, edit.Options{Track: d.tracks(), Author: d.options.Author, Date: d.options.date()})
+	changes, notices, err := edit.Apply(d.content, written, edit.Options{
+		Track: d.tracks(), Author: d.options.Author, Date: d.options.date(), Longest: max(d.options.MaxChars, 2*DefaultMaxChars),
+	})
 	if err != nil {
 		return Result{}, cmp.Or(d.checkProtection(), err)
 	}

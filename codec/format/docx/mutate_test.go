@@ -19,8 +19,8 @@ import (
 type mutator struct {
 	*md.Text
 	r *rand.Rand
-	// added are the words that it has made up.
-	added []string
+	// words counts those that it has made up.
+	words int
 }
 
 // A mutation reports false if it found nothing to work on.
@@ -37,6 +37,7 @@ func mutations() []mutation {
 			return []md.Span{s}
 		})},
 		{"delete a word", inWords(func(*mutator, md.Span) []md.Span { return nil })},
+		{"replace a word everywhere", (*mutator).replaceEverywhere},
 		{"add a break", inWords(func(_ *mutator, s md.Span) []md.Span { return []md.Span{s, {ID: md.LineBreak, Link: s.Link}} })},
 		{"toggle a format", inWords(func(m *mutator, s md.Span) []md.Span {
 			s.Format = s.Format&^md.Lowered ^ pick(m.r, md.Bold, md.Italic, md.Strike, md.Underline, md.Raised, md.Monospace)
@@ -65,6 +66,19 @@ func mutations() []mutation {
 		})},
 		{"delete a block", atBlock(func(b md.Block) bool { return b.Section == "" }, func(_ *mutator, blocks []md.Block, i int) []md.Block {
 			return slices.Delete(blocks, i, i+1)
+		})},
+		{"delete several blocks", atBlock(isProse, func(m *mutator, blocks []md.Block, i int) []md.Block {
+			end := i + m.r.IntN(len(blocks)-i)
+			return slices.Concat(blocks[:i], slices.DeleteFunc(slices.Clone(blocks[i:end]), func(b md.Block) bool { return b.Section == "" }), blocks[end:])
+		})},
+		{"rewrite a paragraph", atBlock(isProse, func(m *mutator, blocks []md.Block, i int) []md.Block {
+			blocks[i].Spans = m.block(md.Paragraph, 0).Spans
+			return blocks
+		})},
+		{"copy a paragraph", atBlock(isProse, func(m *mutator, blocks []md.Block, i int) []md.Block {
+			b := blocks[i]
+			b.Spans, b.Section = slices.DeleteFunc(slices.Clone(b.Spans), func(s md.Span) bool { return s.ID != "" }), ""
+			return slices.Insert(blocks, m.r.IntN(len(blocks)+1), b)
 		})},
 		{"move a block", atBlock(func(md.Block) bool { return true }, func(m *mutator, blocks []md.Block, i int) []md.Block { return move(m.r, blocks, i) })},
 		{"move and edit", atBlock(isProse, func(m *mutator, blocks []md.Block, i int) []md.Block {
@@ -150,8 +164,8 @@ func (m *mutator) stories() []*[]md.Block {
 }
 
 func (m *mutator) word() string {
-	m.added = append(m.added, fmt.Sprintf("Zq%dz", len(m.added)))
-	return m.added[len(m.added)-1]
+	m.words++
+	return fmt.Sprintf("Zq%dz", m.words)
 }
 
 func (m *mutator) block(kind md.Kind, level int) md.Block {
@@ -240,6 +254,25 @@ func (m *mutator) changeWord(stories []*[]md.Block, change func(*mutator, md.Spa
 		b.Spans = slices.Replace(pieces, i, i+1, change(m, pieces[i])...)
 	}
 	return b != nil
+}
+
+func (m *mutator) replaceEverywhere() bool {
+	b := m.leaf(m.stories(), isWord)
+	if b == nil {
+		return false
+	}
+	pieces := inPieces(b.Spans)
+	old, word := []rune(pieces[anyIndex(m.r, pieces, isWord)].Text), m.word()
+	for _, story := range m.stories() {
+		for b := range md.Leaves(*story) {
+			for i, s := range b.Spans {
+				if s.ID == "" {
+					b.Spans[i].Text = strings.ReplaceAll(s.Text, string(old[:min(len(old), 3)]), word)
+				}
+			}
+		}
+	}
+	return true
 }
 
 func inSpan(wanted func(md.Span) bool, change func(*mutator, *md.Span)) func(*mutator) bool {

@@ -103,6 +103,17 @@ func TestUnreadable(t *testing.T) {
 	}
 }
 
+func TestWhatWouldTakeGigabytesIsRefused(t *testing.T) {
+	t.Parallel()
+	if _, err := docx.Open(x.Document{Body: strings.Repeat("<a/>", 4<<20)}.Bytes(), docx.Options{}); reasonOf(err) != docx.TooLarge {
+		t.Errorf("millions of elements: got %v", err)
+	}
+	d := open(t, x.Text(strings.Repeat("a", 2*docx.DefaultMaxChars+1)), docx.TrackOff)
+	if _, err := d.Apply(d.Markdown()[1:]); reasonOf(err) != docx.TooLarge {
+		t.Errorf("a paragraph of millions of characters: got %v", err)
+	}
+}
+
 func TestLimitsAreInclusive(t *testing.T) {
 	stored, size := x.Text("a"), int64(0)
 	for _, f := range unzip(t, stored) {

@@ -5,22 +5,21 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 )
 
-// schemaOrder returns the order that ECMA-376 gives the children of an element, or nil.
-func schemaOrder(parent string) []string {
-	return strings.Fields(map[string]string{
-		"pPr": "pStyle keepNext keepLines pageBreakBefore framePr widowControl numPr suppressLineNumbers pBdr shd tabs suppressAutoHyphens " +
-			"kinsoku wordWrap overflowPunct topLinePunct autoSpaceDE autoSpaceDN bidi adjustRightInd snapToGrid spacing ind contextualSpacing " +
-			"mirrorIndents suppressOverlap jc textDirection textAlignment textboxTightWrap outlineLvl divId cnfStyle rPr sectPr pPrChange",
-		"rPr": "ins del moveFrom moveTo rStyle rFonts b bCs i iCs caps smallCaps strike dstrike outline shadow emboss imprint noProof snapToGrid " +
-			"vanish webHidden color spacing w kern position sz szCs highlight u effect bdr shd fitText vertAlign rtl cs em lang " +
-			"eastAsianLayout specVanish oMath rPrChange",
-		"style": "name aliases basedOn next link uiPriority qFormat pPr rPr tblPr", "lvl": "start numFmt lvlRestart pStyle isLgl suff lvlText lvlJc pPr rPr",
-		"numPr": "ilvl numId", "trPr": "tblHeader ins del trPrChange", "numbering": "numPicBullet abstractNum num",
-		"p": "pPr r", "r": "rPr t", "tbl": "tblPr tblGrid tr", "tr": "tblPrEx trPr tc", "tc": "tcPr p", "body": "p sectPr",
-	}[parent])
+// schemaOrders has the order that ECMA-376 gives the children of some elements.
+var schemaOrders = map[string]string{
+	"pPr": "pStyle keepNext keepLines pageBreakBefore framePr widowControl numPr suppressLineNumbers pBdr shd tabs suppressAutoHyphens " +
+		"kinsoku wordWrap overflowPunct topLinePunct autoSpaceDE autoSpaceDN bidi adjustRightInd snapToGrid spacing ind contextualSpacing " +
+		"mirrorIndents suppressOverlap jc textDirection textAlignment textboxTightWrap outlineLvl divId cnfStyle rPr sectPr pPrChange",
+	"rPr": "ins del moveFrom moveTo rStyle rFonts b bCs i iCs caps smallCaps strike dstrike outline shadow emboss imprint noProof snapToGrid " +
+		"vanish webHidden color spacing w kern position sz szCs highlight u effect bdr shd fitText vertAlign rtl cs em lang " +
+		"eastAsianLayout specVanish oMath rPrChange",
+	"style": "name aliases basedOn next link uiPriority qFormat pPr rPr tblPr", "lvl": "start numFmt lvlRestart pStyle isLgl suff lvlText lvlJc pPr rPr",
+	"numPr": "ilvl numId", "trPr": "tblHeader ins del trPrChange", "numbering": "numPicBullet abstractNum num",
+	"p": "pPr r", "r": "rPr t", "tbl": "tblPr tblGrid tr", "tr": "tblPrEx trPr tc", "tc": "tcPr p", "body": "p sectPr",
 }
 
 // A validator finds what Word would take for damage.
@@ -38,9 +37,9 @@ type validator struct {
 // checkValid fails for each kind of fault that after has and before has not.
 func checkValid(t testing.TB, before, after []byte) {
 	t.Helper()
-	had := faultsOf(partsOf(t, before))
+	had := sync.OnceValue(func() map[string]int { return faultsOf(partsOf(t, before)) })
 	for fault := range faultsOf(partsOf(t, after)) {
-		if had[fault] == 0 {
+		if had()[fault] == 0 {
 			t.Errorf("the result is not valid: %s", fault)
 		}
 	}
@@ -88,7 +87,10 @@ func (v *validator) visit(e *element, around []string) {
 }
 
 func (v *validator) checkOrder(e *element) {
-	order, last := schemaOrder(e.name), -1
+	if len(e.children) < 2 {
+		return
+	}
+	order, last := strings.Fields(schemaOrders[e.name]), -1
 	for _, c := range e.children {
 		if at := slices.Index(order, c.name); at >= 0 {
 			v.fault(at < last || at == last && strings.HasSuffix(e.name+"/", "Pr/"), "%s is out of order in %s", c.name, e.name)
@@ -152,6 +154,9 @@ func (v *validator) checkReferences(e *element) {
 }
 
 func (v *validator) checkIDs(e *element) {
+	if len(e.attrs) == 0 {
+		return
+	}
 	id := map[string]string{
 		"ins": "revision", "del": "revision", "rPrChange": "revision", "pPrChange": "revision", ":docPr": "drawing",
 		"bookmarkStart": "bookmark", "footnote": "note", "endnote": "note", "footnoteReference": "reference",

@@ -3,6 +3,7 @@ package edit
 import (
 	"iter"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/utf8fs/utf8fs/codec/format/docx/internal/align"
 	"github.com/utf8fs/utf8fs/codec/format/docx/internal/markdown"
@@ -32,6 +33,9 @@ func (s *storyEdit) newRegion(g align.Group) *region {
 
 // rewrite returns the paragraphs that show the new blocks.
 func (r *region) rewrite() XML {
+	if r.checkLength(); r.err != nil {
+		return ""
+	}
 	if r.explode(); r.err != nil {
 		return ""
 	}
@@ -52,6 +56,21 @@ func (r *region) rewrite() XML {
 		return ""
 	}
 	return r.write()
+}
+
+func (r *region) checkLength() {
+	g := r.group
+	for _, blocks := range [...][]markdown.Block{r.Text[g.Old:][:g.OldCount], r.blocks[g.New:][:g.NewCount]} {
+		var length int64
+		for i := range blocks {
+			for _, span := range blocks[i].Spans {
+				length += int64(max(utf8.RuneCountInString(span.Text), 1))
+			}
+		}
+		if length > r.Longest {
+			r.refuse(refusal.TooLarge, "raise --max-markdown-chars", "a paragraph of more than %d characters cannot be edited", r.Longest)
+		}
+	}
 }
 
 // lines yields the atoms up to each mark that ends a new block, with that mark.

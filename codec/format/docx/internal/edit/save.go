@@ -25,6 +25,8 @@ type Options struct {
 	Track  bool
 	Author string
 	Date   time.Time
+	// Longest bounds the characters of a block that is rewritten, since each takes some 500 bytes meanwhile.
+	Longest int64
 }
 
 // Notice is something that the writer should know about a text that was stored.

@@ -1,5 +1,9 @@
-// Package opc reads and changes the zip package of an Office document: its
-// parts, their relationships and their content types.
+// Package opc reads and changes the zip package of an Office document.
+//
+// A [Part] is an entry of the zip. Parts are found through relationships, never
+// by a fixed name, and are parsed when first asked for. A [Package] never changes:
+// an [Edit] gathers patches and gives a new one, which shares all other parts, so
+// that [Package.Pack] can copy their packed bytes.
 package opc
 
 import (
@@ -78,7 +82,30 @@ func Open(stored []byte, limit int64) (*Package, error) {
 		}
 		p.add(part)
 	}
+	if err := p.checkElements(); err != nil {
+		return nil, err
+	}
 	return p, nil
+}
+
+// checkElements bounds the memory for trees: XML of nothing but "<a/>" takes fifty
+// times its size. Word's elements have more than twenty bytes on average.
+func (p *Package) checkElements() error {
+	const bytesEach, alwaysAllowed, shortest = 16, 4 << 20, len("<a/>")
+	most, size, elements := max(p.limit/bytesEach, alwaysAllowed), 0, 0
+	for _, part := range p.parts {
+		size += len(part.content)
+	}
+	if int64(size/shortest) <= most {
+		return nil
+	}
+	for _, part := range p.parts {
+		elements += strings.Count(part.content, "<") - strings.Count(part.content, "</")
+	}
+	if int64(elements) > most {
+		return refusal.Newf(refusal.TooLarge, 0, "the document has more than %d XML elements", most).WithHint("raise --max-docx-bytes")
+	}
+	return nil
 }
 
 func (p *Package) add(part *Part) {
