@@ -46,7 +46,7 @@ func (m *mount) OpenDir(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) f
 	h := &handle{node: n, stored: who.Stored(), noSiblings: who.Stored() || m.src.Siblings.Any() && who.Has(caller.SkipsSiblings)}
 	if n.IsCurrent() {
 		h.paged, out.OpenFlags = !h.noSiblings || !n.folder.differs, fuse.FOPEN_KEEP_CACHE
-	} else if err := f.CanList(); err != nil { // listing waits for the first read
+	} else if err := m.view.CanList(f); err != nil { // listing waits for the first read
 		return statusOf(err)
 	} else if !h.noSiblings { // a listing that the kernel kept would leave the next search no lookups to be given ahead
 		h.paged = !f.Info().Recent() && n.folder.shared.CanShare(&n.Node)
@@ -69,7 +69,7 @@ func (n *node) entriesFrom(in *fuse.ReadIn) (listing, error) {
 		l = &h.listing
 	}
 	if *l == nil || in.Offset == 0 {
-		found, err := n.file.List()
+		found, err := n.m.view.List(n.file)
 		if errors.Is(err, view.ErrStale) {
 			err = unix.ENOENT // as for any folder that is removed while it is open
 		}
@@ -155,5 +155,5 @@ func (m *mount) FsyncDir(_ <-chan struct{}, in *fuse.FsyncIn) fuse.Status {
 	if m.options.ReadOnly {
 		return fuse.OK
 	}
-	return statusOf(m.node(in.NodeId).file.SyncDir())
+	return statusOf(m.view.SyncDir(m.node(in.NodeId).file))
 }

@@ -11,23 +11,22 @@ import (
 )
 
 // watch starts to follow a folder. It comes before the stat whose result is cached.
-func (f *File) watch() {
+func (fs *FS) watch(f *File) {
 	root, readOnly := f.tree.Writable()
 	if !f.IsDir() || readOnly != nil {
 		return
 	}
 	if dir, err := at(f, root.Refer); err == nil {
-		f.tree.fs.watcher.Add(f, dir)
+		fs.watcher.Add(f, dir)
 		_ = dir.Close()
 	}
 }
 
 // watchAnew follows the folder that has taken f's place, and looks for the changes that came before.
-func (f *File) watchAnew() {
-	fs := f.tree.fs
+func (fs *FS) watchAnew(f *File) {
 	watched := fs.watcher.Watches(f)
 	fs.watcher.Remove(f)
-	if f.watch(); watched || fs.watcher.Watches(f) {
+	if fs.watch(f); watched || fs.watcher.Watches(f) {
 		fs.observer.NameAdded(Name{})
 		go fs.review(fs.descendants(f), nil)
 	}
@@ -150,7 +149,7 @@ func (fs *FS) reviewLocked(f *File, written bool) {
 		f.notify(Changed)
 	}
 	if err == nil && f.IsDir() && !f.IsWatched() {
-		f.watchAnew() // it was removed and made again, with the same inode number
+		fs.watchAnew(f) // it was removed and made again, with the same inode number
 	}
 	f.mu.Unlock()
 	if f.IsDir() && errors.Is(err, ErrStale) {

@@ -224,7 +224,7 @@ func (f *File) openNew(open *source.Handle, who *caller.Program) *Handle {
 		return h
 	}
 	d := h.join(f.begin(f.tree.saver.BeginNew(target, save.Job(who.Job))))
-	if f.isForDocument(target.Path) {
+	if f.tree.isForDocument(target.Path) {
 		d.KeepAsWritten()
 	}
 	f.rare.made = &made{creator: d.Creator(), process: who.PID, born: f.info.Ctime, making: records.Written}

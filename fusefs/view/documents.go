@@ -87,8 +87,8 @@ func (n Name) documentAt(who *caller.Program) (document Name, ok bool) {
 }
 
 // isForDocument reports whether a new file is named after a document's text, and so is on its way there.
-func (f *File) isForDocument(path string) bool {
-	return f.tree.Siblings.Documents && strings.Contains(strings.ToLower(path), ".docx"+source.DocumentText.Suffix())
+func (t *tree) isForDocument(path string) bool {
+	return t.Siblings.Documents && strings.Contains(strings.ToLower(path), ".docx"+source.DocumentText.Suffix())
 }
 
 // createText is [FS.Create] for a document's text. It is a save of the document if there is one.
@@ -161,7 +161,7 @@ func (fs *FS) renameSibling(from, to Name, flags uint32, who *caller.Program) (d
 		case flags&^unix.RENAME_NOREPLACE != 0:
 			return unix.EINVAL
 		case !f.isDocumentText() || !isFree:
-			moved, err = f.take(to, who)
+			moved, err = takeText(f, to, who)
 		}
 		return err
 	})
@@ -188,8 +188,8 @@ type taken struct {
 	born int64
 }
 
-// take reads the text that the file is to bring to a name.
-func (f *File) take(to Name, who *caller.Program) (t taken, err error) {
+// takeText reads the text that a file is to bring to a name.
+func takeText(f *File, to Name, who *caller.Program) (t taken, err error) {
 	refuse := (&refusal{at: to, program: who.Name}).log
 	if (&move{file: f, who: who}).wasRefused() {
 		return t, refuse(errRefusedTemp)
@@ -263,7 +263,7 @@ func (fs *FS) put(t *taken, to Name, who *caller.Program) error {
 		if err != nil {
 			return err
 		}
-		if t.born != 0 && f.changedSince(t.born) {
+		if t.born != 0 && fs.changedSince(f, t.born) {
 			f.behindAt, err = 0, f.Refuse(source.ErrConflict, who)
 			fs.own.Add(f.info.ID, f.info.Mtime) // having been told, the user may insist
 		} else if err = h.Truncate(0); err == nil {
@@ -292,7 +292,7 @@ func (fs *FS) LinkText(f *File, n Name, who *caller.Program) (isText bool, err e
 	t, err := func() (taken, error) {
 		f.mu.Lock()
 		defer f.mu.Unlock()
-		return f.take(n, who)
+		return takeText(f, n, who)
 	}()
 	if err == nil {
 		err = fs.put(&t, n, who)

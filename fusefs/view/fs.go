@@ -129,7 +129,7 @@ func (fs *FS) Start() {
 	root := fs.Root()
 	root.mu.Lock()
 	defer root.mu.Unlock()
-	root.watch()
+	fs.watch(root)
 	fs.watcher.Start(fs.changedBehind)
 }
 

@@ -9,7 +9,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/utf8fs/utf8fs/fusefs/source"
-	"github.com/utf8fs/utf8fs/records"
 )
 
 // Resolve finds both spellings of a name in a folder. Either may be asked for,
@@ -67,24 +66,24 @@ func (fs *FS) tryWith(n Name, use func(*File) error) (done bool, err error) {
 		return true, use(f)
 	}
 	if isNew {
-		f.watch()
+		fs.watch(f)
 	}
-	if err = f.Refresh(); err == nil && f.confirm(n) {
+	if err = f.Refresh(); err == nil && n.leadsTo(f) {
 		return true, use(f)
 	}
 	return err != nil && !errors.Is(err, ErrStale), err
 }
 
-// confirm reports whether f is still at n. Refresh checks only a file's first name.
-func (f *File) confirm(n Name) bool {
+// leadsTo reports whether f is still at n. Refresh checks only a file's first name.
+func (n Name) leadsTo(f *File) bool {
 	if n.Known() != f {
 		return false
 	}
 	first, _ := f.Name()
-	return first.Dir == n.Dir && first.Stored == n.Stored || f.isStillAt(n)
+	return first.Dir == n.Dir && first.Stored == n.Stored || n.stillLeadsTo(f)
 }
 
-func (f *File) isStillAt(n Name) bool {
+func (n Name) stillLeadsTo(f *File) bool {
 	info, err := n.stat()
 	if err != nil || info.ID != f.info.ID {
 		f.lose(n)
@@ -102,7 +101,7 @@ func (f *File) confirmAll() bool {
 		names = slices.Clone(f.names[:min(len(f.names), most)])
 	}
 	f.tree.fs.mu.RUnlock()
-	return len(slices.DeleteFunc(names, f.isStillAt)) == 0
+	return len(slices.DeleteFunc(names, func(n Name) bool { return n.stillLeadsTo(f) })) == 0
 }
 
 // insert enters the file that is at n into the tree, as a further name if it is
@@ -125,81 +124,4 @@ func (fs *FS) insert(n Name, found found, made bool) *File {
 	}
 	n.add(f)
 	return f
-}
-
-// Entry is one name in a listing.
-type Entry struct {
-	Stored, View string
-	Inode        uint64
-	// Type has the S_IFMT bits of the mode.
-	Type uint32
-	// Sibling marks an entry that the source does not have.
-	Sibling bool
-}
-
-// Listing is what a folder holds.
-type Listing struct {
-	Entries []Entry
-	// Inode is the folder's own number, and Parent that of the one above.
-	Inode, Parent uint64
-}
-
-// List reads a folder.
-func (f *File) List() (l Listing, err error) {
-	var names *source.Names
-	var dir string
-	entries, err := at(f, func(path string) ([]source.Entry, error) {
-		entries, err := f.tree.List(path)
-		dir, names = path, f.tree.NamesOf(path, entries)
-		return entries, err
-	})
-	if err != nil {
-		return l, err
-	}
-	inodes := &f.tree.fs.inodes
-	l = Listing{make([]Entry, len(entries)), inodes.view(f.info.ID), inodes.view(f.info.ID)}
-	inodeOf := func(e source.Entry) uint64 { return inodes.view(records.ID{Dev: f.info.Dev, Ino: e.Ino}) }
-	for i, e := range entries {
-		l.Entries[i] = Entry{e.Name, names.View(e.Name), inodeOf(e), e.Type, false}
-	}
-	for owner, k := range f.tree.Siblings.Among(dir, entries) {
-		n := Name{f, owner.Name, names.View(owner.Name)}.withSuffix(k)
-		if f.tree.fs.siblings.absence(n) == nil && f.tree.fs.Resolve(f, n.View) == n {
-			l.Entries = append(l.Entries, Entry{n.Stored, n.View, siblingInode(inodeOf(owner)), k.Type(), true})
-		}
-	}
-	if n, ok := f.Name(); ok && n.Dir != f {
-		if info, err := n.Dir.self().stat(); err == nil {
-			l.Parent = inodes.view(info.ID)
-		}
-	}
-	return l, nil
-}
-
-// openDir opens a folder in the source, which checks the permission. An archive's needs no opening, and gives nil.
-func (f *File) openDir() (*source.Handle, error) {
-	root, readOnly := f.tree.Writable()
-	if readOnly != nil {
-		return nil, nil
-	}
-	return at(f, root.OpenDir)
-}
-
-// CanList returns the error that listing a folder would meet.
-func (f *File) CanList() error {
-	dir, err := f.openDir()
-	if dir != nil {
-		return dir.Close()
-	}
-	return err
-}
-
-// SyncDir makes a folder's names, and their files' forms, durable.
-func (f *File) SyncDir() error {
-	dir, err := f.openDir()
-	if dir == nil {
-		return err
-	}
-	defer dir.Close()
-	return errors.Join(dir.Sync(), f.tree.State.Sync())
 }

@@ -146,7 +146,7 @@ func (m *move) store(plan *save.Move, r *refusal) error {
 		}
 	}
 	f.endDraft()
-	if err := f.openToSave(); err != nil {
+	if err := m.openToSave(); err != nil {
 		return err
 	}
 	defer f.closeUnneeded()
@@ -158,7 +158,7 @@ func (m *move) store(plan *save.Move, r *refusal) error {
 		return err
 	}
 	f.begin(d)
-	if made := f.rare.made; err == nil && made != nil && m.old != nil && m.old.record.Converted() && m.old.changedSince(made.born) {
+	if made := f.rare.made; err == nil && made != nil && m.old != nil && m.old.record.Converted() && f.tree.fs.changedSince(m.old, made.born) {
 		m.old.behindAt, err = 0, source.ErrConflict
 		f.tree.fs.own.Add(m.old.info.ID, m.old.info.Mtime) // having been told, the user may insist
 	}
@@ -185,7 +185,8 @@ func (m *move) store(plan *save.Move, r *refusal) error {
 }
 
 // openToSave opens a file for writing, even if its program has given it the mode of a read-only target.
-func (f *File) openToSave() error {
+func (m *move) openToSave() error {
+	f := m.file
 	if f.rw != nil {
 		return nil
 	}

@@ -58,7 +58,7 @@ func (f *File) canAdopt(info *source.Info) bool {
 // lose drops a name that is gone from the source.
 func (f *File) lose(n Name) {
 	fs := f.tree.fs
-	f.keepFormOfLink(n)
+	n.keepFormOfLink(f)
 	fs.rearrange(func() {
 		if n.Dir.folder.children[n.Stored] == f {
 			n.remove()
@@ -84,7 +84,7 @@ func (f *File) takeIn(info source.Info, own bool) {
 		return
 	}
 	if f.IsDir() && info.ID != old.ID {
-		f.watchAnew()
+		f.tree.fs.watchAnew(f)
 	}
 	passing, sameData := f.isPassing(), info.SameData(old.Version)
 	if own || passing || f.storedWriters > 0 {
@@ -127,8 +127,8 @@ func (f *File) takeInOwn() {
 }
 
 // changedSince reports whether f got new content behind the mount after a time by the source's clock.
-func (f *File) changedSince(time int64) bool {
-	own, _ := f.tree.fs.own.Get(f.info.ID)
+func (fs *FS) changedSince(f *File, time int64) bool {
+	own, _ := fs.own.Get(f.info.ID)
 	return f.behindAt > time || own != f.info.Mtime && f.info.Ctime > time && max(f.info.Mtime, f.info.Birth) > time
 }
 

@@ -27,14 +27,14 @@ func (fs *FS) remove(n Name, who *caller.Program, byOtherName bool, remove func(
 	left := false
 	err := fs.With(n, func(f *File) error {
 		if left = f.sibling != source.NoSibling; left {
-			return f.removeSibling(n, who)
+			return fs.removeSibling(f, n, who)
 		}
 		place, err := n.locate()
 		if err != nil {
 			return err
 		}
 		defer place.Close()
-		f.outlive(n)
+		n.keepInReach(f)
 		if fs.ending.Load() && !who.Stored() && !f.isWritten() && f.leaving(place.Path) != nil && !f.record.Binary() {
 			return unix.ENOTCONN // it may be the start of a save that could not be finished
 		}
@@ -99,11 +99,11 @@ func (f *File) unlink(n Name, place *source.Place, remove func(*source.Place) er
 	return nil
 }
 
-// outlive keeps a file that is about to lose its name within reach of a program
+// keepInReach keeps a file that is about to lose its name within reach of a program
 // that has looked it up and not yet opened it. A network file system would keep
 // an open file under another name, so there the program looks again.
-func (f *File) outlive(n Name) {
-	f.keepFormOfLink(n)
+func (n Name) keepInReach(f *File) {
+	n.keepFormOfLink(f)
 	switch {
 	case f.kind == unix.S_IFLNK:
 		f.extra().lastTarget, _ = f.Target(true)
@@ -113,7 +113,7 @@ func (f *File) outlive(n Name) {
 }
 
 // keepFormOfLink leaves the saved form to the other names of a file that loses one.
-func (f *File) keepFormOfLink(n Name) {
+func (n Name) keepFormOfLink(f *File) {
 	if f.IsRegular() && f.info.Links > 1 {
 		path, _ := n.Paths()
 		_ = f.tree.Forms.Unlinked(path, f.info.ID) // failing that, it is detected afresh

@@ -98,12 +98,12 @@ func (fs *FS) rename(m *move, flags uint32) error {
 	}
 	defer there.Close()
 	if old != nil && !m.exchange {
-		old.outlive(m.to)
+		m.to.keepInReach(old)
 	}
 	if err := m.prepare(here.Path, there.Path); err != nil {
 		return err
 	}
-	shown := f.detected()
+	shown := m.detected()
 	t.KeepName(path.Dir(here.Path), m.from.Stored, m.from.View)
 	err = t.Changing(here, "", func() error {
 		return t.Changing(there, m.to.View, func() error { return fs.moveNames(m, func() error { return here.Rename(there, flags) }) })
@@ -116,10 +116,10 @@ func (fs *FS) rename(m *move, flags uint32) error {
 	if f.IsRegular() && !m.exchange {
 		fs.nameLeft(m.from, m.to, f.info, m.who)
 	}
-	f.moved(here.Path, there.Path)
-	f.keepReading(shown)
+	t.moved(f, here.Path, there.Path)
+	m.keepReading(shown)
 	if old != nil && m.exchange {
-		old.moved(there.Path, here.Path)
+		t.moved(old, there.Path, here.Path)
 	} else if old != nil {
 		old.unnamed()
 	}
@@ -153,10 +153,10 @@ func (fs *FS) moveNames(m *move, rename func() error) (err error) {
 }
 
 // moved lets the records follow a file to its new path.
-func (f *File) moved(from, to string) {
+func (t *tree) moved(f *File, from, to string) {
 	if !records.InRepository(to) {
-		if err := f.tree.Forms.Moved(from, to, f.info.ID, f.IsDir()); err != nil {
-			f.tree.Notice(records.StoreFailed, to, "pins and the saved form could not follow a rename: "+err.Error())
+		if err := t.Forms.Moved(from, to, f.info.ID, f.IsDir()); err != nil {
+			t.Notice(records.StoreFailed, to, "pins and the saved form could not follow a rename: "+err.Error())
 		}
 	}
 	f.takeInOwn()
@@ -164,7 +164,8 @@ func (f *File) moved(from, to string) {
 }
 
 // detected returns the record of a file whose encoding may owe to its place, or nil.
-func (f *File) detected() *records.Record {
+func (m *move) detected() *records.Record {
+	f := m.file
 	if !f.IsRegular() || f.writers+f.storedWriters > 0 || f.info.Size > records.SmallFile || f.Measure() != nil {
 		return nil
 	}
@@ -175,11 +176,11 @@ func (f *File) detected() *records.Record {
 }
 
 // keepReading remembers the form that a moved file had, if its new neighbours would give it another.
-func (f *File) keepReading(was *records.Record) {
+func (m *move) keepReading(was *records.Record) {
 	if was == nil {
 		return
 	}
-	t, path := f.tree, f.pathOrLast()
+	t, path := m.file.tree, m.toPath
 	data, err := t.Open(path)
 	if err != nil {
 		return

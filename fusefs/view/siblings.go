@@ -239,15 +239,15 @@ func (fs *FS) relist(dir *File) {
 }
 
 // removeSibling is unlink or rmdir of one. Its owner stays.
-func (f *File) removeSibling(n Name, who *caller.Program) error {
+func (fs *FS) removeSibling(f *File, n Name, who *caller.Program) error {
 	switch _, readOnly := f.tree.Writable(); {
 	case who.Stored():
 		return unix.ENOENT
 	case readOnly != nil:
 		return readOnly
 	}
-	f.tree.fs.keepAway(n, false)
-	f.tree.fs.rearrange(n.remove)
+	fs.keepAway(n, false)
+	fs.rearrange(n.remove)
 	f.giveWay()
 	return nil
 }
