@@ -248,7 +248,7 @@ func (r *Request) mountFor(host control.Host) (server, error) {
 		failure.Hint = config.PasswordHint
 	}
 	if errors.Is(err, fs.ErrPermission) || strings.Contains(err.Error(), "fusermount") {
-		failure.Hint = "mounting needs a setuid fusermount3, or root; a container needs: --device /dev/fuse --cap-add SYS_ADMIN"
+		failure.Hint = deniedHint(os.DirFS("/"))
 	}
 	return nil, failure
 }
