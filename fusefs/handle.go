@@ -30,7 +30,8 @@ type handle struct {
 func newHandle(n *node, open *view.Handle, flags uint32) *handle {
 	// A handle that cannot map the file has no use for pages, and without them its
 	// writes arrive whole. With O_APPEND they would land at a guessed offset.
-	paged := flags&unix.O_ACCMODE != unix.O_WRONLY && flags&unix.O_APPEND == 0
+	// But before Linux 6.6 only a handle with pages can be mapped.
+	paged := flags&unix.O_ACCMODE != unix.O_WRONLY && (flags&unix.O_APPEND == 0 || !n.m.mapsDirect)
 	return &handle{node: n, open: open, paged: paged, mapsForWriting: paged && open.Writes()}
 }
 

@@ -32,6 +32,20 @@ func TestMappedWrites(t *testing.T) {
 			mounttest.Must(t, unix.Munmap(pages))
 			tree.Eventually("the page was stored", func() bool { return tree.Stored("f.c") == gbkFile.with("80", "70").stored })
 		},
+		"a file that is open for appending": func(t *testing.T, tree *mounttest.Tree) {
+			f := openIn(tree, "f.c", os.O_RDWR|os.O_APPEND)
+			pages, err := unix.Mmap(int(f.Fd()), 0, len(gbkFile.view), unix.PROT_READ, unix.MAP_SHARED)
+			mounttest.Must(t, err)
+			if string(pages) != gbkFile.view {
+				t.Errorf("the mapping holds %q", pages)
+			}
+			mounttest.Must(t, unix.Munmap(pages))
+			tree.Put("f.c", gbkFile.plus(inGBK("behind\n")).stored)
+			want := gbkFile.plus(inGBK("behind\n")).plus(gbkLine)
+			f.put(gbkLine.view).reads(want.view)
+			f.done()
+			wantSides(tree, "f.c", want)
+		},
 		"refused": func(t *testing.T, tree *mounttest.Tree) {
 			f := openIn(tree, "f.c", os.O_RDWR)
 			pages := f.mapped(len(gbkFile.view))

@@ -35,7 +35,7 @@ func TestToolsBuild(t *testing.T) {
 		gradle = `export GRADLE_USER_HOME=$HOME/gradle; trap 'gradle --stop > /dev/null' EXIT; for _ in 1 2; do rm -rf "${OUT:?}"/*; cat java/* res/* > /dev/null
 			gradle -q --offline --project-cache-dir "$HOME/gradle/project" classes > /dev/null 2>&1; java -cp $OUT/classes/java/main Main; done`
 		mvn = `plugin() { echo "org.apache.maven.plugins:maven-$1-plugin:$(ls /usr/share/maven-repo/org/apache/maven/plugins/maven-$1-plugin | head -1)"; }
-			mvn -qo -Dmaven.repo.local=/usr/share/maven-repo "$(plugin resources):resources" "$(plugin compiler):compile"; java -cp $OUT/classes Main`
+			mvn -q -o -Dmaven.repo.local=/usr/share/maven-repo "$(plugin resources):resources" "$(plugin compiler):compile"; java -cp $OUT/classes Main`
 	)
 	compareBuilds(t, project, map[string]string{
 		"javac":  `javac -encoding GBK -d $OUT Main.java; java -cp .:$OUT Main`,

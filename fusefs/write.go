@@ -19,15 +19,18 @@ func (m *mount) Write(_ <-chan struct{}, in *fuse.WriteIn, data []byte) (uint32,
 	if in.WriteFlags&fuse.WRITE_KILL_SUIDGID != 0 {
 		n.file.DropPrivileges()
 	}
+	appends := in.Flags&unix.O_APPEND != 0 && !mapped
 	written, err := h.open.Write(view.Write{
-		Data: data, Offset: int64(in.Offset), Appends: in.Flags&unix.O_APPEND != 0 && !mapped, Mapped: mapped,
+		Data: data, Offset: int64(in.Offset), Appends: appends, Mapped: mapped,
 		Writer: func() *caller.Program { return h.program(in.Pid) },
 	})
 	if written == 0 {
 		return 0, statusOf(err)
 	}
 	h.outdate(!h.paged || n.HasDraft())
-	n.Wrote(int64(in.Offset) + int64(written))
+	if n.Wrote(int64(in.Offset) + int64(written)); appends && h.paged {
+		n.Withdraw(true) // the kernel has put the text where it took the end to be
+	}
 	return uint32(written), fuse.OK
 }
 

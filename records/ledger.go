@@ -54,6 +54,8 @@ type savedForms [2]savedForm
 
 type ledger struct {
 	path string
+	// ignoresCase, if set, says so of the source that the state is used for.
+	ignoresCase func() bool
 
 	mu      sync.Mutex
 	file    *os.File

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"path/filepath"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/utf8fs/utf8fs/codec"
 )
@@ -19,7 +20,7 @@ func ParsePin(name string) (*codec.Encoding, error) {
 
 // Pin settles the encoding of the file or folder at the real path. With [codec.Binary], it is not text.
 func (s *State) Pin(path string, enc *codec.Encoding) error {
-	if err := s.ledger.update(func() string { return pinLine(path, enc) }); err != nil {
+	if err := s.ledger.update(func() string { return pinLine(s.ledger.pinnedAs(path), enc) }); err != nil {
 		return err
 	}
 	return s.Sync()
@@ -28,6 +29,7 @@ func (s *State) Pin(path string, enc *codec.Encoding) error {
 // Unpin removes the pin at the real path, and reports whether there was one.
 func (s *State) Unpin(path string) (found bool, err error) {
 	err = s.ledger.update(func() string {
+		path = s.ledger.pinnedAs(path)
 		if found = s.ledger.pins[path] != nil; !found {
 			return ""
 		}
@@ -55,11 +57,31 @@ func (s *State) Sync() (err error) {
 	return err
 }
 
+// SpellAs makes pins hold for every spelling of their paths if the source ignores case. It comes before any other call.
+func (s *State) SpellAs(ignoresCase func() bool) { s.ledger.ignoresCase = ignoresCase }
+
+func (l *ledger) samePath(a, b string) bool {
+	return a == b || l.ignoresCase != nil && utf8.ValidString(a) && strings.EqualFold(a, b) && l.ignoresCase()
+}
+
+// pinnedAs returns the spelling under which a path has a pin, or else the path.
+func (l *ledger) pinnedAs(path string) string {
+	if len(l.pins) == 0 || l.pins[path] != nil || l.ignoresCase == nil || !l.ignoresCase() {
+		return path
+	}
+	for pinned := range l.pins {
+		if l.samePath(pinned, path) {
+			return pinned
+		}
+	}
+	return path
+}
+
 // folderPin returns the pin of the nearest folder above path.
 func (l *ledger) folderPin(path string, archiveOf func(string) string) *codec.Encoding {
 	for len(l.pins) > 0 && path != "/" {
 		path = filepath.Dir(path)
-		if enc := l.pins[path]; enc != nil {
+		if enc := l.pins[l.pinnedAs(path)]; enc != nil {
 			return enc
 		}
 		if archiveOf != nil && l.pins[archiveOf(path)] != nil {
@@ -72,12 +94,12 @@ func (l *ledger) folderPin(path string, archiveOf func(string) string) *codec.En
 // movePins returns the lines that carry pins along with a rename. A file's
 // old path keeps its pin too, as editors save by moving the original away.
 func (l *ledger) movePins(from, to string, folder bool) string {
-	if enc := l.pins[from]; !folder && enc != nil {
-		return pinLine(to, enc)
+	if enc := l.pins[l.pinnedAs(from)]; !folder && enc != nil {
+		return pinLine(l.pinnedAs(to), enc)
 	}
 	var lines strings.Builder
 	for path, enc := range l.pins {
-		if folder && Within(path, from) {
+		if folder && len(path) >= len(from) && Within(path, path[:len(from)]) && l.samePath(path[:len(from)], from) {
 			fmt.Fprintf(&lines, "unpin %q\n%s", path, pinLine(to+path[len(from):], enc))
 		}
 	}

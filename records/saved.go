@@ -111,7 +111,7 @@ func (f *Forms) recall(path string, id ID) (m memory, err error) {
 		pinEdits = l.pinEdits
 		if len(l.pins)+len(l.saved) > 0 {
 			path = f.RealPath(path)
-			m = memory{pin: l.pins[path], folderPin: l.folderPin(path, f.ArchiveOf), saved: [2]savedForms{l.saved[l.byInode[inode{id.Ino, id.Birth}]], l.saved[path]}}
+			m = memory{pin: l.pins[l.pinnedAs(path)], folderPin: l.folderPin(path, f.ArchiveOf), saved: [2]savedForms{l.saved[l.byInode[inode{id.Ino, id.Birth}]], l.saved[path]}}
 		}
 	})
 	if damaged > 0 {

@@ -17,7 +17,7 @@ import (
 func (t *Tree) Folder(sub testing.TB, files Files) *Tree {
 	sub.Helper()
 	// The folder appears whole, so the server never samples half of it.
-	filled, err := os.MkdirTemp(t.Root, "case") //nolint:usetesting // it is moved into the source
+	filled, err := os.MkdirTemp(onDrive(t.Root), "case") //nolint:usetesting // it is moved into the source
 	Must(sub, err)
 	folder := &Tree{T: sub, Root: t.Root, Source: filled}
 	for name, data := range files {

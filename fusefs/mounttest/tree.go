@@ -58,7 +58,7 @@ func New(t testing.TB, files Files, flags ...string) *Tree {
 	t.Helper()
 	root, err := os.MkdirTemp("", "utf8fs-test-") //nolint:usetesting // other users must be able to reach it
 	Must(t, err)
-	tree := &Tree{T: t, Root: root, Source: filepath.Join(root, "src"), Dir: filepath.Join(root, "mnt"), Flags: flags}
+	tree := &Tree{T: t, Root: root, Source: onDrive(filepath.Join(root, "src")), Dir: filepath.Join(root, "mnt"), Flags: flags}
 	t.Cleanup(tree.cleanUp)
 	Must(t, os.Chmod(root, 0o755))
 	Must(t, os.Mkdir(tree.Source, 0o755))

@@ -5,6 +5,7 @@ import (
 	"io"
 	"math"
 	"strconv"
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sys/unix"
@@ -15,6 +16,11 @@ import (
 type Handle struct {
 	fd     int
 	others atomic.Int32
+
+	// root and last let Stat find a regular file again. mu is for last.
+	root *Root
+	mu   sync.Mutex
+	last Info
 }
 
 var _ File = (*Handle)(nil)
@@ -68,7 +74,12 @@ func (h *Handle) selfPath() string { return descriptorFolder + strconv.Itoa(h.fd
 
 // Reopen opens the same file anew, with its own offset and locks.
 func (h *Handle) Reopen(flags int) (*Handle, error) {
-	return newHandle(func() (int, error) { return unix.Open(h.selfPath(), flags|unix.O_CLOEXEC|unix.O_NONBLOCK, 0) })
+	info, _ := h.Stat() // which follows a rename
+	other, err := newHandle(func() (int, error) { return unix.Open(h.selfPath(), flags|unix.O_CLOEXEC|unix.O_NONBLOCK, 0) })
+	if err == nil {
+		other.root, other.last = h.root, info
+	}
+	return other, err
 }
 
 // Revalidate makes a network file system drop what it has cached of the file, as it does only at an open.
@@ -77,9 +88,6 @@ func (h *Handle) Revalidate() {
 		_ = again.Close()
 	}
 }
-
-// Stat describes the file.
-func (h *Handle) Stat() (Info, error) { return statAt(h.fd, "") }
 
 // ReadAt implements [io.ReaderAt].
 func (h *Handle) ReadAt(p []byte, off int64) (done int, err error) {

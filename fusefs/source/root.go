@@ -68,12 +68,20 @@ func (r *Root) OpenFile(path string, flags int) (*Handle, error) {
 	// A stat has to read the file, and should not count as an access. Only the owner may ask for that.
 	if !r.foreign.Load() {
 		if file, err := r.open(path, flags|noAccessTime); !errors.Is(err, unix.EPERM) {
-			return file, err
+			return r.own(file, err)
 		}
 	}
 	file, err := r.open(path, flags)
 	if err == nil {
 		r.foreign.Store(true)
+	}
+	return r.own(file, err)
+}
+
+// own passes on the result of opening a file of this tree.
+func (r *Root) own(file *Handle, err error) (*Handle, error) {
+	if err == nil {
+		file.root = r
 	}
 	return file, err
 }
@@ -149,6 +157,7 @@ func (r *Root) List(path string) ([]Entry, error) {
 
 // Place is a name in an open folder. It stays valid when the folder is moved.
 type Place struct {
+	root *Root
 	dir  *Handle
 	name string
 	// Path is where the place was when it was located.
@@ -164,7 +173,7 @@ func (r *Root) Locate(name string) (*Place, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Place{dir, path.Base(name), name}, nil
+	return &Place{r, dir, path.Base(name), name}, nil
 }
 
 // Close releases the place's folder. A nil place is fine.
@@ -176,7 +185,7 @@ func (p *Place) Close() error {
 }
 
 func (p *Place) sibling(name string) *Place {
-	return &Place{p.dir, name, path.Join(path.Dir(p.Path), name)}
+	return &Place{p.root, p.dir, name, path.Join(path.Dir(p.Path), name)}
 }
 
 // Dir returns the folder, which is valid until the place is closed.
@@ -187,7 +196,7 @@ func (p *Place) Stat() (Info, error) { return statAt(p.dir.fd, p.name) }
 
 // Open opens or creates the file at the place.
 func (p *Place) Open(flags int, mode uint32) (*Handle, error) {
-	return openAt(p.dir.fd, p.name, flags|unix.O_NONBLOCK|unix.O_NOCTTY, mode)
+	return p.root.own(openAt(p.dir.fd, p.name, flags|unix.O_NONBLOCK|unix.O_NOCTTY, mode))
 }
 
 // Create makes a file that must not exist, and opens it for reading and writing.
@@ -224,7 +233,10 @@ func (p *Place) SyncDir() error {
 		return err
 	}
 	defer dir.Close()
-	return dir.Sync()
+	if err := dir.Sync(); !errors.Is(err, unix.EINVAL) && !errors.Is(err, unix.ENOTSUP) {
+		return err
+	}
+	return nil // some shares sync only files
 }
 
 // MkdirAll makes a folder and those above it.

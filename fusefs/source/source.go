@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -102,6 +103,7 @@ func Open(path string, config Config) (*Source, error) {
 	case info.IsDir():
 		s.Root, err = OpenRoot(cmp.Or(config.Uncovered, path))
 		s.Tree = s.Root
+		s.State.SpellAs(sync.OnceValue(s.Root.ignoresCase))
 	case info.Mode().IsRegular():
 		s.Tree, err = s.openAsArchive()
 	default:

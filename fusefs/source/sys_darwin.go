@@ -91,3 +91,5 @@ func (h *Handle) Append(p []byte) (int, error) {
 func (h *Handle) setTimes(times []unix.Timespec) error {
 	return unix.UtimesNanoAt(unix.AT_FDCWD, h.selfPath(), times, 0)
 }
+
+func duplicate(int, int) error { return unix.ENOTSUP }

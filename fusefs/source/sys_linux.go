@@ -4,10 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"math"
 	"strings"
-	"sync/atomic"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -36,27 +34,6 @@ func (r *Root) open(path string, flags int) (*Handle, error) {
 		return r.walk(path, flags)
 	}
 	return h, err
-}
-
-// exactDevice is the device, if any, whose versions are known to be [records.Version.Exact].
-var exactDevice atomic.Uint64
-
-// noteTimestamps looks for the fine-grained times that Linux 6.13 brought to some file systems.
-func noteTimestamps(dir *Handle) {
-	var kernel unix.Utsname
-	var fs unix.Statfs_t
-	var major, minor int
-	info, err := dir.Stat()
-	if err != nil || unix.Uname(&kernel) != nil || unix.Fstatfs(dir.fd, &fs) != nil {
-		return
-	}
-	_, _ = fmt.Sscanf(unix.ByteSliceToString(kernel.Release[:]), "%d.%d", &major, &minor) // 0.0 is old
-	switch uint32(fs.Type) {
-	case unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.TMPFS_MAGIC:
-		if major > 6 || major == 6 && minor >= 13 {
-			exactDevice.CompareAndSwap(0, info.Dev)
-		}
-	}
 }
 
 // nanos saturates outside the years 1678 to 2262.
@@ -163,3 +140,5 @@ func (h *Handle) setTimes(times []unix.Timespec) error {
 	}
 	return unix.UtimesNanoAt(unix.AT_FDCWD, h.selfPath(), times, 0)
 }
+
+func duplicate(fd, onto int) error { return unix.Dup3(fd, onto, unix.O_CLOEXEC) }

@@ -70,21 +70,6 @@ func (w *Watcher[F]) Close() error {
 	return err
 }
 
-// isLocal reports whether every change to a file system passes through this kernel.
-func isLocal(dir *Handle) bool {
-	const zfs = 0x2fc12fc1
-	var st unix.Statfs_t
-	if unix.Fstatfs(dir.Fd(), &st) != nil {
-		return false
-	}
-	switch uint32(st.Type) {
-	case unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.TMPFS_MAGIC, unix.F2FS_SUPER_MAGIC,
-		unix.BCACHEFS_SUPER_MAGIC, unix.OVERLAYFS_SUPER_MAGIC, unix.SQUASHFS_MAGIC, unix.ISOFS_SUPER_MAGIC, zfs:
-		return true
-	}
-	return false
-}
-
 // Add watches a folder, if that is possible and would report every change.
 func (w *Watcher[F]) Add(f F, dir *Handle) {
 	const mask = unix.IN_MODIFY | unix.IN_ATTRIB | unix.IN_CLOSE_WRITE | unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVE | unix.IN_ONLYDIR
