@@ -61,6 +61,8 @@ func (n *node) ownXattr(thread uint32, name string) (string, error) {
 		if usual := n.m.src.LegacyIn(path); usual != nil {
 			return usual.Name(), nil
 		}
+	case name == control.XattrParent && f.IsDir():
+		return asJSON(answerOf(n.m.callers.Identify(caller.PID(thread).Parent())))
 	case f.IsDir(): // a sandbox may show a folder without the root
 		n.m.identify(thread) // raw shows itself so
 		return n.m.mountXattr(name)

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/gitdiff"
+	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/gitsetup"
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/mounts"
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/ui"
 	"github.com/utf8fs/utf8fs/records"
@@ -44,7 +44,11 @@ func addGitSetup(stateDir, arg string) error {
 	if err != nil {
 		return err
 	}
-	if err := gitdiff.For(stateDir, m.Dir).Install(m.Source); err != nil {
+	status, err := m.Status()
+	if err != nil {
+		return ui.At(arg, err)
+	}
+	if err := gitsetup.For(stateDir, m.Dir).Install(m.Source, &status.Options); err != nil {
 		return err
 	}
 	fmt.Println("git now shows diffs as UTF-8 in", ui.Printable(m.Dir))
@@ -53,7 +57,7 @@ func addGitSetup(stateDir, arg string) error {
 
 func removeGitSetup(stateDir, arg string) error {
 	dir, _ := mounts.Resolve(arg) // the mount may be long gone
-	found, err := gitdiff.For(stateDir, dir).Remove()
+	found, err := gitsetup.For(stateDir, dir).Remove()
 	switch {
 	case err != nil:
 		return err

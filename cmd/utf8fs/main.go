@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/config"
+	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/gitview"
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/ui"
 )
 
@@ -20,7 +21,12 @@ var version string
 
 func init() { cobra.EnableCommandSorting = false }
 
-func main() { os.Exit(ui.Report(execute(rootCommand()))) }
+func main() {
+	if startedAsGit() {
+		os.Exit(ui.Report(gitview.Main(os.Args[1:])))
+	}
+	os.Exit(ui.Report(execute(rootCommand())))
+}
 
 func execute(root *cobra.Command) error {
 	cmd, err := root.ExecuteC()

@@ -20,7 +20,12 @@ import (
 	"github.com/utf8fs/utf8fs/records"
 )
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"utf8fs": main}) }
+func TestMain(m *testing.M) {
+	if startedAsGit() { // in the map, it would be the git of every script
+		main()
+	}
+	testscript.Main(m, map[string]func(){"utf8fs": main})
+}
 
 // Texts that scripts refer to as $ZH and $JA; each is clear evidence of its encoding.
 const (

@@ -59,7 +59,7 @@ func (o *Options) decide(pid PID, im *image, parent *Program) *Program {
 		p.inherit(parent)
 	case parent.passes != passesView && im.variable(RawVariable) != "":
 		p.inherit(&Program{kind: rawCommand, Name: "utf8fs", Decider: pid, passes: passesAllStored})
-	case p.kind == versionControl: // under view-for too, or it would record the view
+	case p.kind == versionControl, p.kind == gitWrapper: // under view-for too, or it would record the view
 	case parent.passes != passesNothing:
 		p.inherit(parent)
 	case p.Stored():
@@ -86,7 +86,7 @@ func (o *Options) own(im *image, parent *Program) *Program {
 	names := []string{p.Name, unversioned(p.Name), im.executable, im.startedAs}
 	in := interpreterNamed(p.Name)
 	for _, r := range rowsNamed(p.Name) {
-		if r.only == "" || listed(r.only, r.subcommand(im.args)) {
+		if (r.only == "" || listed(r.only, r.subcommand(im.args))) && (r.startedAs == "" || r.startedAs == im.startedAs) {
 			p.take(r, im.args, parent)
 		}
 	}
@@ -154,6 +154,8 @@ func (p *Program) take(r *row, args []string, parent *Program) {
 		}
 	}
 	switch {
+	case r.kind == gitWrapper:
+		p.Traits &^= ReadsWorkTree // it opens what it needs
 	case r.kind != versionControl:
 	case !p.Stored():
 		p.kind = textSearch

@@ -70,6 +70,9 @@ func (pid PID) executable() string {
 // Runs reports whether the process has not ended.
 func (pid PID) Runs() bool { return pid.executable() != "" }
 
+// Parent returns the parent of the process, or of a thread's process.
+func (pid PID) Parent() PID { return pid.status().parent }
+
 // MountSpace names the process's mount namespace. It is "" if that cannot be seen.
 func (pid PID) MountSpace() string {
 	space, _ := pid.link("ns/mnt")

@@ -17,6 +17,7 @@ const (
 	ownProgram
 	namedRaw
 	namedView
+	gitWrapper
 	rawCommand
 	runCommand
 	readingCommand
@@ -32,6 +33,7 @@ func (k kind) String() string {
 		ownProgram:     "one of the project's own programs",
 		namedRaw:       "named by raw-for",
 		namedView:      "named by view-for",
+		gitWrapper:     "utf8fs in git's place",
 		rawCommand:     "the command utf8fs raw",
 		runCommand:     "the command utf8fs run",
 		readingCommand: "a command of utf8fs that decodes for itself",
@@ -50,6 +52,8 @@ type row struct {
 	scripts string
 	// only limits the row to some subcommands.
 	only string
+	// startedAs limits it to a program that was started by this name, through a link.
+	startedAs string
 	// valued are the options before the subcommand that take a value.
 	valued   string
 	commands []command
@@ -127,6 +131,7 @@ var rows = []row{
 	{kind: rawCommand, names: "utf8fs", only: "raw"},
 	{kind: runCommand, names: "utf8fs", only: "run"},
 	{kind: readingCommand, names: "utf8fs", only: "textconv scan"}, // a mount may cover its source
+	{kind: gitWrapper, names: "utf8fs", startedAs: "git"},          // last, as git's arguments may look like a command of ours
 	{names: "bwrap", traits: MakesSandbox},
 	{names: "cp tar bsdtar rsync cpio bsdcpio pax scp zip 7z 7za 7zz chmod chown chgrp du", traits: SkipsSiblings},
 	{names: "rm mv", traits: SkipsSiblings | RemovesFiles},

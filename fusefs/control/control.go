@@ -28,6 +28,8 @@ const (
 	// command line, give as JSON the [Answer] that it gets.
 	XattrProcess = XattrPrefix + "process."
 	XattrProgram = XattrPrefix + "program."
+	// XattrParent is XattrProcess for the parent of whoever asks, whose ids may be a sandbox's.
+	XattrParent = XattrPrefix + "parent"
 	// XattrSync, on any folder, is empty. Reading it returns once the mount shows
 	// every change made so far to the source, the pins and the rules.
 	XattrSync = XattrPrefix + "sync"

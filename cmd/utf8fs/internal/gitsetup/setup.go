@@ -1,6 +1,6 @@
-// Package gitdiff makes git's diffs readable in a mount. git gets the stored
-// bytes, so it is given a textconv program that decodes them.
-package gitdiff
+// Package gitsetup configures git for a mount: for one command through its
+// environment, or for good in the user's git config. It never changes a repository's.
+package gitsetup
 
 import (
 	"bytes"
@@ -9,8 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
-	"strconv"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
@@ -18,10 +16,17 @@ import (
 
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/ui"
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/workspace"
+	"github.com/utf8fs/utf8fs/fusefs/control"
 )
 
-// Command is the hidden command that calls [Textconv].
+// Command is the hidden command that git runs to see a blob's text.
 const Command = "textconv"
+
+// HelperCommand returns that command for a shell. It takes the shell's place, so that git is its parent.
+func HelperCommand(args ...string) (string, error) {
+	self, err := os.Executable()
+	return "exec " + shellescape.QuoteCommand(append([]string{self, Command}, args...)), err
+}
 
 // drivers are those that files use when no attribute names one, and the ones
 // built into git, which only find function names.
@@ -40,38 +45,52 @@ func For(stateDir, dir string) *Setup {
 	return &Setup{dir, filepath.Join(stateDir, "git", fmt.Sprintf("%016x.config", xxh3.HashString(dir)))}
 }
 
-func (s *Setup) attributesFile() string { return strings.TrimSuffix(s.file, ".config") + ".attributes" }
+// beside returns the path of another file of the setup.
+func (s *Setup) beside(extension string) string {
+	return strings.TrimSuffix(s.file, ".config") + extension
+}
 
-// write makes the included file, which starts with head, and returns the keys that include it.
-func (s *Setup) write(source string, inSource settings, head []byte) (keys []string, err error) {
-	self, err := os.Executable()
+func (s *Setup) attributesFile() string { return s.beside(".attributes") }
+
+// write makes the file that sets textconv.
+func (s *Setup) write(source string, o *control.Options, inSource settings) error {
+	command, err := HelperCommand("--")
 	if err != nil {
-		return nil, err
+		return err
 	}
-	text := bytes.NewBuffer(head)
+	var text []byte
 	for _, driver := range drivers {
-		fmt.Fprintf(text, "[diff %q]\n\ttextconv = %s\n", driver, quote(shellescape.Quote(self)+" "+Command+" --"))
+		text = fmt.Appendf(text, "[diff %q]\n\ttextconv = %s\n", driver, quote(command))
 	}
 	if !s.hasOwnAttributes(inSource) {
-		fmt.Fprintf(text, "[diff %q]\n\tbinary = auto\n[core]\n\tattributesFile = %s\n", plainDriver, quote(s.attributesFile()))
-		if err := replaceFile(s.attributesFile(), binaryAttributes(source)); err != nil {
-			return nil, err
+		text = fmt.Appendf(text, "[diff %q]\n\tbinary = auto\n[core]\n\tattributesFile = %s\n", plainDriver, quote(s.attributesFile()))
+		if err := replaceFile(s.attributesFile(), binaryAttributes(source, o.Siblings.Documents)); err != nil {
+			return err
 		}
 	}
-	keys = []string{includeKey(s.dir + "/")}
-	// A linked worktree's repository lies outside the mount.
+	return replaceFile(s.file, text)
+}
+
+// includeKeys returns the keys that include a file for the repositories of the mount.
+func (s *Setup) includeKeys(source string) []string {
+	keys := []string{includeKey(s.dir + "/")}
+	// A linked worktree's repository lies outside the mount, and serves the other worktrees too.
 	if link := workspace.GitLink(source); filepath.IsAbs(link) {
-		keys = append(keys, includeKey(link))
+		if filepath.Base(filepath.Dir(link)) == "worktrees" {
+			link = filepath.Dir(filepath.Dir(link))
+		}
+		keys = append(keys, includeKey(link), includeKey(link+"/"))
 	}
-	return keys, replaceFile(s.file, text.Bytes())
+	return keys
 }
 
-// includeKey has a wildcard for a newline, which a key cannot hold.
+// includeKey has wildcards for a newline and for "=", which would end a key.
 func includeKey(gitDir string) string {
-	return "includeIf.gitdir:" + strings.ReplaceAll(escapeGlob(gitDir), "\n", "?") + ".path"
+	return "includeIf.gitdir:" + strings.NewReplacer("\n", "?", "=", "?").Replace(EscapeGlob(gitDir)) + ".path"
 }
 
-var escapeGlob = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`).Replace
+// EscapeGlob makes a name match only itself in git's patterns.
+var EscapeGlob = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`).Replace
 
 // quote spells a value for a config file.
 func quote(value string) string {
@@ -90,31 +109,13 @@ func replaceFile(path string, text []byte) error {
 	return os.Rename(temp, path)
 }
 
-// Environ returns the variables that turn the setup on for one program, after
-// the settings that the environment has already.
-func (s *Setup) Environ(source string) ([]string, error) {
-	inSource := settingsIn(source)
-	keys, err := s.write(source, inSource, placeBound(inSource, settingsIn("/")))
-	count, _ := strconv.Atoi(os.Getenv("GIT_CONFIG_COUNT")) // unset means none
-	var env []string
-	add := func(key, value string) {
-		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, value))
-		count++
-	}
-	for _, key := range keys {
-		add(key, s.file)
-	}
-	// The user's trust in another owner's repository holds for it under either path.
-	if slices.Contains(inSource, setting{"global", "safe.directory", source}) {
-		add("safe.directory", s.dir)
-	}
-	return append(env, fmt.Sprint("GIT_CONFIG_COUNT=", count)), err
-}
-
 // Install turns the setup on in the user's git config.
-func (s *Setup) Install(source string) error {
-	keys, err := s.write(source, settingsIn(source), nil)
-	for _, key := range keys {
+func (s *Setup) Install(source string, o *control.Options) error {
+	if err := checkVersion(); err != nil {
+		return err
+	}
+	err := s.write(source, o, settingsIn(source))
+	for _, key := range s.includeKeys(source) {
 		if err == nil {
 			_, err = gitConfig("/", "--global", "--fixed-value", "--replace-all", key, s.file, s.file)
 		}
@@ -139,7 +140,11 @@ func (s *Setup) Remove() (found bool, err error) {
 
 // gitConfig runs git config in dir. A query that finds nothing is no error.
 func gitConfig(dir string, args ...string) (string, error) {
-	cmd := exec.Command("git", append([]string{"config"}, args...)...)
+	git, err := RealGit()
+	if err != nil {
+		return "", err
+	}
+	cmd := exec.Command(git, append([]string{"config"}, args...)...)
 	cmd.Dir = dir
 	out, err := cmd.Output()
 	exit, ran := errors.AsType[*exec.ExitError](err)

@@ -1,4 +1,4 @@
-package gitdiff
+package gitsetup
 
 import (
 	"bytes"
@@ -34,6 +34,11 @@ const (
 	gitLooksAt = 8000
 )
 
+// LooksBinary reports whether git takes the content for binary.
+func LooksBinary(content []byte) bool {
+	return bytes.IndexByte(content[:min(len(content), gitLooksAt)], 0) >= 0
+}
+
 // hasOwnAttributes reports whether the user has a global attributes file, which
 // ours must not displace: it can change what a commit stores.
 func (s *Setup) hasOwnAttributes(inSource settings) bool {
@@ -55,8 +60,9 @@ func kindOf(name string) string {
 }
 
 // binaryAttributes returns the attributes for the kinds of files that are
-// binary as a rule, or of which a sample of the tree has only binary ones.
-func binaryAttributes(source string) []byte {
+// binary as a rule, or of which a sample of the tree has only binary ones. Word documents
+// are not among them if the mount shows their text.
+func binaryAttributes(source string, documents bool) []byte {
 	binary, sampled := map[string]bool{}, map[string]int{}
 	for _, extension := range usuallyBinary {
 		binary[kindOf(extension)] = true
@@ -76,13 +82,13 @@ func binaryAttributes(source string) []byte {
 		}
 		if head := readHead(path); len(head) > 0 {
 			opened, sampled[kind] = opened+1, sampled[kind]+1
-			binary[kind] = bytes.IndexByte(head, 0) >= 0 && detect.Examine(head).Binary()
+			binary[kind] = LooksBinary(head) && detect.Examine(head).Binary()
 		}
 		return nil
 	})
 	var text []byte
 	for _, kind := range slices.Sorted(maps.Keys(binary)) {
-		if binary[kind] {
+		if binary[kind] && (!documents || !strings.EqualFold(kind, "*.docx")) {
 			text = fmt.Appendf(text, "%s diff=%s\n", kind, plainDriver)
 		}
 	}
