@@ -75,6 +75,9 @@ type Trace struct {
 	Hash uint64
 }
 
+// Arrives reports whether the trace is of a file's coming to its path.
+func (t *Trace) Arrives() bool { return t.Kind == Made || t.Kind == Came }
+
 // TraceKey is what traces are looked up by.
 type TraceKey struct {
 	family string

@@ -86,7 +86,7 @@ func (o *Origins) AtPath(name string) (*Earlier, error) {
 	events := o.src.State.Events(o.real(name))
 	for i, event := range slices.Backward(events) {
 		switch {
-		case event.WithFolder && event.Kind == records.Came:
+		case event.WithFolder && (event.Kind == records.Came || o.cameLater(&event.Trace)):
 		case event.WithFolder:
 			if fate, present := o.follow(event.Other, event.Stamp); fate.Kind != "" || o.exists(present) {
 				return o.recall(name, &fate, present)
@@ -107,6 +107,25 @@ func (o *Origins) AtPath(name string) (*Earlier, error) {
 		}
 	}
 	return nil, nil
+}
+
+// cameLater reports whether a folder lacked a name when it was moved, and gained it only afterwards.
+func (o *Origins) cameLater(left *records.Trace) bool {
+	realPath, since := left.Other, left.Stamp
+	for range movesFollowed {
+		events := o.src.State.Events(realPath)
+		next := slices.IndexFunc(events, func(e records.PathEvent) bool { return e.Stamp > since })
+		switch {
+		case next < 0 || !events[next].Arrives() && !events[next].WithFolder:
+			return false
+		case events[next].Arrives():
+			// A file that was made through the view is made again by each save that replaces it.
+			_, wasThere := o.arrival(left.Path, left.Stamp)
+			return !wasThere
+		}
+		realPath, since = events[next].Other, events[next].Stamp
+	}
+	return false
 }
 
 func (o *Origins) recallMoved(name string, left *records.Trace) (*Earlier, error) {
@@ -134,9 +153,7 @@ func (o *Origins) exists(name string) bool {
 func (o *Origins) follow(realPath string, since records.Stamp) (removal records.Trace, present string) {
 	for range movesFollowed {
 		events := o.src.State.Events(realPath)
-		next := slices.IndexFunc(events, func(e records.PathEvent) bool {
-			return e.Stamp > since && e.Kind != records.Made && e.Kind != records.Came
-		})
+		next := slices.IndexFunc(events, func(e records.PathEvent) bool { return e.Stamp > since && !e.Arrives() })
 		switch {
 		case next < 0:
 			if name, inside := o.src.Relative(realPath); inside {

@@ -112,24 +112,31 @@ func (o *Origins) unmake(name string, e *Earlier) {
 
 // Making returns how the file at a path, which r describes, got its bytes if it was created through the view.
 func (o *Origins) Making(name string, r *records.Record) records.Making {
-	realPath, before := o.real(name), records.Stamp(math.MaxInt64)
+	if r.Converted() && !r.Saved {
+		return "" // only a save converts text, and each remembers its form
+	}
+	// A save gives a converted file a new inode.
+	if t, ok := o.arrival(o.real(name), math.MaxInt64); ok && (r.Saved || t.Hash == identity(r.Version.ID)) {
+		return t.Making
+	}
+	return ""
+}
+
+// arrival returns the trace of how the file that was at a real path before some time was made or
+// moved there, under whatever names its folders had then. A file that was in the source has none.
+func (o *Origins) arrival(realPath string, before records.Stamp) (t records.Trace, ok bool) {
 	for range movesFollowed {
 		events := slices.DeleteFunc(o.src.State.Events(realPath), func(e records.PathEvent) bool { return e.Stamp >= before })
 		if len(events) == 0 {
 			break
 		}
-		switch last := events[len(events)-1]; {
-		case last.WithFolder && last.Kind == records.Came:
-			realPath, before = last.Other, last.Stamp
-		case last.Kind != records.Made && last.Kind != records.Came:
-			return ""
-		case r.Saved || last.Hash == identity(r.Version.ID): // a save gives a converted file a new inode
-			return last.Making
-		default:
-			return ""
+		last := events[len(events)-1]
+		if !last.WithFolder || last.Kind != records.Came {
+			return last.Trace, last.Arrives()
 		}
+		realPath, before = last.Other, last.Stamp
 	}
-	return ""
+	return t, false
 }
 
 // Leaving is a regular file that is about to lose a name.

@@ -176,6 +176,18 @@ func TestByPath(t *testing.T) {
 				p.do(p.Remove(name))
 			}
 		}),
+		"not a namesake that the folder gained after its move": continues(func(p *project) {
+			p.do(p.Remove("src/f.c"), p.Rename("src", "lib"), p.Rename("lib", "old"), p.Copy("old/j.txt", "old/f.c"), p.Mkdir("src"))
+		}),
+		"which is no earlier file for a new path either": func(p *project) {
+			p.do(p.Rename("src", "lib"), p.Copy("lib/f.c", "lib/new"), p.Mkdir("src"), p.Overwrite("src/new", "✅\n"))
+			p.want("src/new", asIs("✅\n"))
+		},
+		"a copy that moved with its folder, and was saved there": func(p *project) {
+			p.do(p.Copy("src/f.c", "doc/copy"), p.Rename("doc", "old"), p.TempAndRename("old/copy", edited.view), p.Mkdir("doc"))
+			p.do(p.Overwrite("doc/copy", gbkFile.view+gbkLine.view))
+			p.want("doc/copy", gbkFile.plus(gbkLine))
+		},
 		"the form outlasts the bytes": func(p *project) {
 			p.do(p.Remove("src/j.txt"), p.expire(), p.Overwrite("src/j.txt", "表\n"))
 			p.want("src/j.txt", inForm("shift_jis,crlf", "表\n"))
@@ -252,6 +264,12 @@ func TestByRename(t *testing.T) {
 		"a converted file keeps its bytes": func(p *project) {
 			p.do(p.Rename("src/j.txt", "src/f.c"))
 			p.wantForGood("src/f.c", sjisFile)
+		},
+		"also if it was written through the view, and then behind it": func(p *project) {
+			p.do(p.Overwrite("doc/draft", "a\n"), p.later())
+			p.put("doc/draft", sjisFile.stored)
+			p.do(p.Rename("doc/draft", "src/f.c"))
+			p.want("src/f.c", sjisFile)
 		},
 		"so does one moved over a plain file": func(p *project) {
 			p.do(p.Rename("src/f.c", "src/u.md"))

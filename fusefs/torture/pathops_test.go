@@ -2,7 +2,9 @@ package torture
 
 import (
 	"errors"
+	"maps"
 	"os"
+	"path"
 	"slices"
 
 	"github.com/utf8fs/utf8fs/fusefs/view/viewtest"
@@ -143,6 +145,8 @@ func (w *world) changeBehind() bool {
 	w.note("change %s behind the mount, in place: %v", name, file == old)
 	w.ok("change", save(w.Behind(name), file.stored))
 	w.place(name, file)
+	// It leaves no trace, so nothing tells whether the folder had it under its earlier names.
+	maps.DeleteFunc(w.removed, func(other string, _ inode) bool { return path.Base(other) == path.Base(name) })
 	for _, other := range w.names() {
 		if w.files[other] == file {
 			w.compareView(other, file)
