@@ -42,6 +42,7 @@ zstd        test,bench      zstd
 bindfs      test,bench      bindfs
 archivemount bench          archivemount
 avfsd       bench           avfs
+gawk        bench           gawk
 fuse-zip    bench           fuse-zip
 convmvfs    bench           fuse-convmvfs
 npm         bench           npm

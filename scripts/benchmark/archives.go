@@ -71,13 +71,12 @@ func packWith(pack func(...archivetest.File) []byte) func(*bench, string, string
 	}
 }
 
-// archiveRows time mounting and searching each kind, made from each tree and from file.
-func (b *bench) archiveRows(file *text, trees ...*tree) (rows []row) {
+// archiveRows time mounting and searching each kind, made from t and from file. With the
+// small tree all kinds take the same time, that of starting.
+func (b *bench) archiveRows(file *text, small, t *tree) []row {
+	rows := []row{b.archiveRow(archiveKinds[0], &small.input, small.stored, small.plain)}
 	for _, kind := range archiveKinds {
-		for _, t := range trees {
-			rows = append(rows, b.archiveRow(kind, &t.input, t.stored, t.plain))
-		}
-		rows = append(rows, b.archiveRow(kind, &file.input, file.stored, file.plain))
+		rows = append(rows, b.archiveRow(kind, &t.input, t.stored, t.plain), b.archiveRow(kind, &file.input, file.stored, file.plain))
 	}
 	return rows
 }
