@@ -27,7 +27,7 @@ const (
 
 func (b *bench) documentRows() []row {
 	rows := b.documentSearchRows()
-	for _, paragraphs := range []int{100, 14_500} {
+	for _, paragraphs := range []int{1_000, 14_500} {
 		in := &input{b: b, label: fmt.Sprint(paragraphs, " paragraphs"), name: fmt.Sprint("document-", paragraphs)}
 		path := in.path("report.docx")
 		in.fill = func() error {
@@ -35,7 +35,7 @@ func (b *bench) documentRows() []row {
 			return err
 		}
 		rows = append(rows,
-			in.row("docx read", func() ([]line, error) { return b.readDocument(path) }),
+			in.row("docx read", func() ([]line, error) { return b.readDocument(path, paragraphs <= 1_000) }),
 			in.row("one word by docx edit", func() ([]line, error) { return b.editDocument(path) }),
 			in.row("one word by sed -i in the mount", func() ([]line, error) { return b.saveDocument(path) }))
 	}
@@ -79,11 +79,14 @@ func (b *bench) documentSearchRows() []row {
 	}
 }
 
-func (b *bench) readDocument(path string) ([]line, error) {
+// readDocument can leave pandoc out, which needs longer for a large document than all the other rows together.
+func (b *bench) readDocument(path string, withPandoc bool) ([]line, error) {
 	read := []string{"utf8fs", "docx", "read", path}
-	lines, err := b.race(
-		&entrant{name: "utf8fs", run: b.command("", read...), check: counts(oldWord, 1)},
-		&entrant{name: "pandoc", target: target{ratio: 0.1}, run: b.command("", "pandoc", "-t", "gfm", "--wrap=none", path), check: counts(oldWord, 1)})
+	entrants := []*entrant{{name: "utf8fs", run: b.command("", read...), check: counts(oldWord, 1)}}
+	if pandoc := b.command("", "pandoc", "-t", "gfm", "--wrap=none", path); withPandoc {
+		entrants = append(entrants, &entrant{name: "pandoc", target: target{ratio: 0.1}, run: pandoc, check: counts(oldWord, 1)})
+	}
+	lines, err := b.race(entrants...)
 	if err != nil {
 		return nil, err
 	}
