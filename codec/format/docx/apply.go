@@ -129,13 +129,16 @@ func (d *Document) unchanged(written *markdown.Text) (Result, error) {
 
 // verify reads the changed package, and refuses it unless its view parses to what was written.
 func (d *Document) verify(pkg *opc.Package, changed []opc.Change, text []byte, written *markdown.Text) error {
-	for _, c := range changed {
-		if err := edit.CheckChange(c); err != nil {
-			return err
+	var checks errgroup.Group
+	checks.Go(func() (err error) {
+		defer refuseOnPanic(Unfaithful, &err)
+		for _, c := range changed {
+			err = cmp.Or(err, edit.CheckChange(c))
 		}
-	}
+		return err
+	})
 	result, err := read(nil, pkg, d.options)
-	if err != nil {
+	if err := cmp.Or(checks.Wait(), err); err != nil {
 		return err
 	}
 	if bytes.Equal(result.view, text) {

@@ -172,7 +172,7 @@ func resolve(e *element, judge func(revision *element) verdict) {
 		case joins:
 			carried = append(carried, slices.DeleteFunc(c.children, func(c *element) bool { return c.name == "pPr" })...)
 		case c.name == "p":
-			c.children, carried, kept = append(carried, c.children...), nil, append(kept, c)
+			c.children, carried, kept = slices.Concat(carried, c.children), nil, append(kept, c)
 		case c.name == "tbl" && c.child("tr") == nil && c.child("sdt") == nil:
 		case !slices.Contains([]string{"ins", "del", "moveTo", "moveFrom", "rPrChange", "pPrChange"}, c.name) || judge(c) == leave:
 			kept = append(kept, c)

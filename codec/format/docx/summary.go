@@ -129,9 +129,10 @@ func plainText(blocks []markdown.Block) string {
 			text.WriteByte('\n')
 		}
 		for _, span := range b.Spans {
-			if span.ID == "" {
+			switch span.ID {
+			case "":
 				text.WriteString(span.Text)
-			} else if span.ID == markdown.LineBreak {
+			case markdown.LineBreak:
 				text.WriteByte('\n')
 			}
 		}

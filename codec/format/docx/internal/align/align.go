@@ -1,4 +1,10 @@
 // Package align finds which items of an edited sequence stand for which old ones.
+//
+// [Equal] pairs equal items in order, and serves for the words of a paragraph.
+// [Sequences.Groups] serves for paragraphs and rows, and goes from the surest
+// evidence to the weakest: equal in place, equal but moved, alike in place (with
+// splits and joins), alike but moved, and last anything left at the same place.
+// Long sequences are cut at items that occur once, so the time stays near linear.
 package align
 
 import "slices"

@@ -49,11 +49,12 @@ func (r *region) relink() {
 		if at := slices.IndexFunc(a.path, isLink); at >= 0 {
 			old = a.path[at]
 		}
-		if a.link == "" {
+		switch {
+		case a.link == "":
 			current = nil
-		} else if current == nil || current.link != a.link {
+		case current == nil || current.link != a.link:
 			current = r.newLink(a.link, old)
-		} else {
+		default:
 			for _, hidden := range r.atoms[previous+1 : i] {
 				hidden.path = withLink(hidden.path, current)
 			}

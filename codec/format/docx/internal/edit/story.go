@@ -140,11 +140,11 @@ func (s *storyEdit) groupsFrom(skipped int) []align.Group {
 		}
 		return bothText(p) && (alike || a.Kind == b.Kind)
 	}
-	for i := range old {
-		sequences.Old[i] = align.Item{Key: old[i].Key(), Variant: variantOf(&old[i]), Weight: s.weight(skipped + i)}
+	for i, key := range markdown.Keys(old...) {
+		sequences.Old[i] = align.Item{Key: key, Variant: variantOf(&old[i]), Weight: s.weight(skipped + i)}
 	}
-	for j := range edited {
-		sequences.New[j] = align.Item{Key: edited[j].Key(), Variant: variantOf(&edited[j])}
+	for j, key := range markdown.Keys(edited...) {
+		sequences.New[j] = align.Item{Key: key, Variant: variantOf(&edited[j])}
 	}
 	groups := sequences.Groups()
 	for i := range groups {
@@ -239,7 +239,8 @@ func (s *storyEdit) change(g align.Group) {
 
 func sameBlock(a, b *markdown.Block) bool {
 	if a.Kind == markdown.Table {
-		return a.Key() == b.Key()
+		keys := markdown.Keys(*a, *b)
+		return keys[0] == keys[1]
 	}
 	return a.Kind == b.Kind && (a.Kind != markdown.Heading || a.Level == b.Level) && a.Section == b.Section && slices.Equal(a.Spans, b.Spans)
 }

@@ -6,12 +6,16 @@ import (
 	"strings"
 )
 
-// Key is equal for blocks that are written alike, numbers, labels and an item's level and marker aside.
-func (b *Block) Key() string {
-	if b.Kind == Paragraph && b.Section == "" && len(b.Spans) == 1 && b.Spans[0] == (Span{Text: b.Spans[0].Text}) {
-		return b.Spans[0].Text
+// Keys has a key for each block. Keys are equal for blocks that are written alike,
+// numbers, labels and an item's level and marker aside.
+func Keys(blocks ...Block) []string {
+	keys := make([]string, len(blocks))
+	var scratch []byte
+	for i := range blocks {
+		scratch = blocks[i].appendKey(scratch[:0])
+		keys[i] = string(scratch)
 	}
-	return string(b.appendKey(nil))
+	return keys
 }
 
 // Control characters divide the parts of a key, since no text has them.

@@ -124,7 +124,7 @@ func (l *lineFacts) isDoubtful(at int, startsToken, endsToken bool) bool {
 	before, after := l.line[:at], l.line[at+1:]
 	switch l.line[at] {
 	case '*':
-		return l.stars > 1 && !(isSpaceOrEnd(before, lastRune) && isSpaceOrEnd(after, firstRune))
+		return l.stars > 1 && (!isSpaceOrEnd(before, lastRune) || !isSpaceOrEnd(after, firstRune))
 	case '`':
 		return l.ticks > 1
 	case '_':

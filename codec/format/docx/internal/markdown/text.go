@@ -1,5 +1,11 @@
 // Package markdown is the text side of a document: a model of what the view
 // shows, and its spelling in GFM. What [Write] spells, [Parse] reads back.
+//
+// The model is flat, as a document is: a [Text] has blocks, a [Block] has spans,
+// and a [Span] has a set of formats. So all spellings of one text give one model,
+// which [Normalize] settles and [Difference] compares. Notes, boxes and headers are
+// asides, kept by their [ID]. Write escapes a character only if the line would not
+// parse back without that, which it asks the parser itself where there is doubt.
 package markdown
 
 import (

@@ -7,7 +7,14 @@ import (
 
 // Write spells a text, and sets the Line and Indent of all that is in it.
 func Write(t *Text) []byte {
-	w := writer{text: t, written: map[ID]bool{}}
+	const markup = 8 // a guess for each span, which spares a long view most of its copies
+	size := 0
+	for b := range Leaves(t.Body) {
+		for i := range b.Spans {
+			size += len(b.Spans[i].Text) + len(b.Spans[i].Link) + markup
+		}
+	}
+	w := writer{text: t, out: make([]byte, 0, size+size/16), written: map[ID]bool{}}
 	for _, id := range t.Margins {
 		w.aside(id)
 		w.line("")

@@ -135,6 +135,7 @@ type unpacker struct {
 }
 
 func (u *unpacker) unpack(part *Part) error {
+	const startsXML = "< \t\r\n\x00\xEF\xFE\xFF" // in any encoding, with a BOM or without
 	content, err := u.open(part.entry)
 	if err != nil {
 		return err
@@ -142,7 +143,7 @@ func (u *unpacker) unpack(part *Part) error {
 	content = io.LimitReader(content, max(u.room, u.room+1))
 	var data bytes.Buffer
 	_, err = io.CopyN(&data, content, 1)
-	if err == nil && strings.Contains("< \t\r\n\x00\xEF\xFE\xFF", data.String()) && !isMedia(part.Name) {
+	if err == nil && strings.IndexByte(startsXML, data.Bytes()[0]) >= 0 && !isMedia(part.Name) {
 		const bestRatio = 1032 // of deflate
 		data.Grow(int(min(part.entry.UncompressedSize64, part.entry.CompressedSize64*bestRatio, uint64(u.room))) + bytes.MinRead)
 		_, err = data.ReadFrom(content)

@@ -1,5 +1,11 @@
 // Package word reads a WordprocessingML package. It gives the text that the view
 // shows, and for each block of that text the XML that it comes from.
+//
+// A [Story] is any sequence of blocks: the body, a cell, a note, a header or a box.
+// A [Paragraph] is flattened into pieces, hidden ones included, and each [Piece]
+// knows its run, the wraps around that run and the field that it is in. That is all
+// that package edit needs to put the paragraph together again. What has no text
+// form is an [Object], which the text names by its ID.
 package word
 
 import (

@@ -24,6 +24,13 @@ func (r *reader) story(s Story, containers ...xmltree.Node) *Story {
 	sr := storyReader{reader: r, Story: &s}
 	s.Containers = containers
 	for _, container := range containers {
+		if container.Name() == "w:body" { // growing to a long one's size would take five times the memory
+			blocks := 0
+			for range container.Children() {
+				blocks++
+			}
+			s.Blocks, s.Text = slices.Grow(s.Blocks, blocks), slices.Grow(s.Text, blocks)
+		}
 		sr.children(container)
 	}
 	return &s
@@ -53,7 +60,7 @@ func (r *storyReader) children(parent xmltree.Node) {
 }
 
 func (r *storyReader) add(source Block, text markdown.Block) {
-	r.Blocks, r.Story.Text = append(r.Blocks, source), append(r.Story.Text, text)
+	r.Blocks, r.Text = append(r.Blocks, source), append(r.Text, text)
 	for _, p := range source.Paragraphs {
 		p.Shows = true
 	}
