@@ -32,8 +32,6 @@ const (
 	misspelt // too many are odd, in each language of the encoding
 	// otherLanguage has odd words, but no symbols or stray capitals inside them.
 	otherLanguage
-	// loneLetters is a table of characters, which is in no language.
-	loneLetters
 )
 
 // common reports whether the encoding needs no language behind it. Windows-1252 and
@@ -75,8 +73,10 @@ func (r *reader) checkSpelling(block []byte, lines []span) spelling {
 func (r *reader) judgeSpelling(words []word, bytes int) spelling {
 	const enoughWords, enoughLetters = 16, 5
 	n := len(words)
-	if r.bytes != nil && !r.common() && n >= enoughLetters && !slices.ContainsFunc(words, func(w word) bool { return !w.bare() }) {
-		return loneLetters
+	// A table of characters is in no language, so it cannot speak for a rare encoding.
+	lone := countWords(words, (*word).bare)
+	if r.bytes != nil && !r.common() && n >= enoughLetters && lone == n {
+		return misspelt
 	}
 	// Names and terms of art make many words odd in Chinese and Japanese, and few in an alphabet.
 	mostOdd, mostPrice := n*2/5+1, unpriced
@@ -90,7 +90,7 @@ func (r *reader) judgeSpelling(words []word, bytes int) spelling {
 	}
 	switch {
 	case r.readsWithin(words, mostOdd, mostPrice):
-	case r.common() && wellFormed(words) && r.readsWithin(words, n/2+1, unpriced):
+	case r.common() && lone <= n/2 && countWords(words, (*word).illFormed) <= n/12 && r.readsWithin(words, n/2+1, unpriced):
 		return otherLanguage
 	default:
 		return misspelt
@@ -116,16 +116,16 @@ func (r *reader) readsWithin(words []word, mostOdd, mostPrice int) bool {
 	})
 }
 
-// wellFormed reports whether nearly all words are letters alone, in an ordinary case.
-func wellFormed(words []word) bool {
-	const oneIn = 12
-	illFormed := 0
+// illFormed reports whether the word has a symbol or a stray capital in it.
+func (w *word) illFormed() bool { return w.price > 2*capitalPrice }
+
+func countWords(words []word, test func(*word) bool) (n int) {
 	for i := range words {
-		if words[i].price > 2*capitalPrice {
-			illFormed++
+		if test(&words[i]) {
+			n++
 		}
 	}
-	return illFormed <= len(words)/oneIn
+	return n
 }
 
 func (t *reading) priceIn(m *language.Model) int { return t.price + m.Price(t.letters[:t.count]) }

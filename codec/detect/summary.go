@@ -80,7 +80,7 @@ func (x *examination) summarizeLegacy(e *Evidence) {
 	best := e.likeliest()
 	flawless := multiByte.has(best) && !e.damaged.has(best) && x.spelling == wellSpelt
 	e.misspelt = x.spelling == misspelt
-	e.garbled = e.misspelt || x.spelling == loneLetters || x.scorer.garbled() && !flawless && x.spelling != otherLanguage
+	e.garbled = e.misspelt || x.scorer.garbled() && !flawless && x.spelling != otherLanguage
 	if (x.utf8Words || e.mixed && x.scorer.worseThanRandom()) && !x.scorer.hasLegacyWords() {
 		e.takeForDamagedUTF8()
 		return

@@ -37,11 +37,12 @@ type headStats struct {
 	controlCounts controlCounts
 	// header says that it opens with a NUL or a control, as a length or a version number would.
 	header bool
+	escape bool // it has an ESC
 }
 
 func narrowHeadStats(head []byte) headStats {
 	const headerSize = 8
-	stats := headStats{controlCounts: countControls(head, codec.CountEndings(codec.UTF8, head))}
+	stats := headStats{controlCounts: countControls(head, codec.CountEndings(codec.UTF8, head)), escape: bytes.IndexByte(head, 0x1B) >= 0}
 	if leadingNULs(head) < headerSize {
 		stats.header = bytes.ContainsFunc(head[:min(len(head), headerSize)], isControl)
 	}
@@ -89,6 +90,8 @@ func (x *examination) utf8TextnessByControls() textness {
 		return maybeText
 	case eol == codec.CR && s.size <= shortFile && !x.endsLine:
 		return maybeText // 13 is also a length or a count
+	case eol == codec.CR && x.head.escape:
+		return maybeText // to a terminal, a CR ends no line
 	case s.controls > 0:
 		return likelyText
 	}

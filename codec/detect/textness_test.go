@@ -57,6 +57,7 @@ func TestDataWithoutNULsIsNotText(t *testing.T) {
 		"netpbm":             "P5\n# made by hand\n16 2 255\nsome dark pixels\r\nthat are ASCII",
 		"8-bit sound":        samplesOf(8000, func(i float64) float64 { return 128 + 40*math.Sin(i/9) }),
 		"a light picture":    samplesOf(8000, func(i float64) float64 { return 239 + 3*math.Sin(i*i) }),
+		"terminal codes":     "\r\x1b[3g        \x1bH        \x1bH\r",
 		"a counted string":   "\x19First line\r\nSecond line\r\n",
 		"a length, and text": "\x00\x00\x01\x2c" + gbk[:300],
 		"text, then data":    strings.Repeat(" \t", 4096) + strings.Repeat("\xdb\x08\xb0\x01\xdc\x19\xb2\x0f", 2000),
@@ -174,6 +175,14 @@ func TestATableOfLettersNamesNoRareEncoding(t *testing.T) {
 		table += fmt.Sprintf("=%c %c\n", 'a'+i%26, letter)
 	}
 	wantVerdict(t, encode(t, codec.Windows1250, table), Hints{Expect: ExpectText}, codec.ASCII, Undecided)
+
+	table = "switch (key) {\n"
+	for _, letter := range "йцукенгшщзхъфывапролджэ" {
+		table += fmt.Sprintf("case '%c':\n", letter)
+	}
+	if v := Decide(Examine(encode(t, codec.KOI8R, table)), among(files(t, 4, codec.KOI8R, russian))); v.Encoding != codec.KOI8R {
+		t.Errorf("among Russian files: got %v", v)
+	}
 }
 
 func TestAShortFileFollowsNeighboursThatReadIt(t *testing.T) {
