@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"sync"
 )
 
 // ErrNeedsRewrite means that [Index.Append] cannot tell, or that no added bytes
@@ -26,9 +27,22 @@ func (x *Index) Append(src io.ReaderAt, text []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	if x.form.movesLabels(e, tail, text) {
+		return nil, ErrNeedsRewrite
+	}
+	var sampleErr error
+	if e.fragment {
+		e.sample = sync.OnceValue(func() (stored []byte) {
+			stored, sampleErr = x.sample(src)
+			return stored
+		})
+	}
 	out, err := e.Splice(slices.Concat(e.View(), text))
+	if sampleErr != nil {
+		return nil, sampleErr
+	}
 	if refusal, ok := errors.AsType[*Error](err); ok && e.fragment {
-		if x.form.mixed() {
+		if x.form.mixed() || refusal.Reason == OutsideLabel && x.end.stored > sampleSize {
 			return nil, ErrNeedsRewrite // the rest of the file may hold the character
 		}
 		return nil, x.place(src, refusal, e.View())
@@ -41,6 +55,38 @@ func (x *Index) Append(src io.ReaderAt, text []byte) ([]byte, error) {
 		return nil, ErrNeedsRewrite
 	}
 	return bytes.Clone(added), nil
+}
+
+// Within returns the index of the same file, with a limit on what Append takes.
+func (x *Index) Within(s *Subset) *Index {
+	limited := *x
+	limited.form.Subset = s
+	return &limited
+}
+
+// sampleSize bounds how much of a file an append consults, so that a log grows in linear time.
+const sampleSize = 1 << 20
+
+// sample returns the last blocks of the file.
+func (x *Index) sample(src io.ReaderAt) ([]byte, error) {
+	from := x.checkpoints[max(0, len(x.checkpoints)-1-sampleSize/blockSize)].stored
+	stored := make([]byte, x.end.stored-from)
+	_, err := io.ReadFull(io.NewSectionReader(src, from, int64(len(stored))), stored)
+	return stored, err
+}
+
+// movesLabels reports whether adding text makes a declaration begin or cease to count,
+// which changes the view before it. e edits the file's end, and lastBlock is stored there.
+func (f Form) movesLabels(e *Editor, lastBlock, text []byte) bool {
+	if !f.declares() {
+		return false
+	}
+	old, find := e.literal(), f.Syntax.labels
+	if e.fragment {
+		old = f.body().Decode(lastBlock[f.tailStart(lastBlock):])
+		find = func(text []byte) labels { return f.Syntax.addTailLabels(nil, text) }
+	}
+	return !slices.Equal(find(old), find(slices.Concat(old, text)))
 }
 
 // editEnd returns an Editor for as little of the last block as an append can depend on.
@@ -71,7 +117,7 @@ func (x *Index) editEnd(tail []byte, from checkpoint) (*Editor, error) {
 	return e, nil
 }
 
-// place turns an error whose position counts from end, the last of the view, into one in the whole.
+// place turns an error whose position counts from end, the last of the decoded file, into one in the whole.
 func (x *Index) place(src io.ReaderAt, refusal *Error, end []byte) error {
 	buf := buffers.Get().(*buffer)
 	defer buffers.Put(buf)
@@ -82,7 +128,11 @@ func (x *Index) place(src io.ReaderAt, refusal *Error, end []byte) error {
 		}
 		line, column = line+lines-1, column+columns-1
 	}
-	before := x.end.view - int64(len(end))
+	shown := end
+	if x.form.declares() {
+		shown = x.form.conceal(x.form.Syntax.addTailLabels(nil, end), end)
+	}
+	before := x.end.view - int64(len(shown))
 	for i, c := range x.checkpoints {
 		block, err := x.block(src, buf, i)
 		if err != nil {
@@ -91,6 +141,6 @@ func (x *Index) place(src io.ReaderAt, refusal *Error, end []byte) error {
 		advance(Position(block, int(min(int64(len(block)), before-c.view))))
 	}
 	advance(refusal.Line, refusal.Column)
-	refusal.Offset, refusal.Line, refusal.Column = before+refusal.Offset, line, column
+	refusal.Offset, refusal.Line, refusal.Column = x.end.view-int64(len(end))+refusal.Offset, line, column
 	return refusal
 }

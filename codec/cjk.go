@@ -220,6 +220,15 @@ func (m *multiByte) withBig5Rules() *multiByte {
 	return m
 }
 
+func isComposed(c code) bool {
+	for _, composed := range composedCodes {
+		if composed.code == c {
+			return true
+		}
+	}
+	return false
+}
+
 // composedCodes are the Big5-HKSCS codes that stand for two code points.
 var composedCodes = [...]struct {
 	code           code

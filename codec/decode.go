@@ -41,6 +41,14 @@ func (s *sink) put(r rune) {
 	}
 }
 
+func (s *sink) write(text []byte) {
+	if s.counting {
+		s.size += len(text)
+	} else {
+		s.text = append(s.text, text...)
+	}
+}
+
 // Decode returns the view of stored. It is always valid UTF-8.
 func (f Form) Decode(stored []byte) []byte {
 	// A guess is cheaper than a second pass, unless it wastes much memory.
@@ -55,38 +63,76 @@ func (f Form) Decode(stored []byte) []byte {
 // spare capacity.
 func (f Form) AppendDecode(dst, stored []byte) []byte {
 	d, out := decoder{Form: f}, sink{text: dst}
-	d.start(&out, stored, len(stored))
+	d.stretch(&out, stored, len(stored), ends{true, true})
 	return out.text
 }
 
 // Size returns the length of the view of stored.
 func (f Form) Size(stored []byte) int64 {
 	d, out := decoder{Form: f}, sink{counting: true}
-	d.start(&out, stored, len(stored))
+	d.stretch(&out, stored, len(stored), ends{true, true})
 	return int64(out.size)
 }
 
-// start is next for the first stretch of a file, where the BOM and the
-// declarations are. If the form has either, the limit must reach blockSize or the
-// end of the file.
-func (d *decoder) start(out *sink, src []byte, limit int) int {
-	i := len(src) - len(bytes.TrimPrefix(src, d.bom()))
-	if d.declares() {
-		head := sink{text: make([]byte, 0, min(2*len(src), 2*HeadSize))}
-		for end := min(limit, blockSize); i < end && len(head.text) < HeadSize; {
-			i += d.next(&head, src[i:], min(end-i, HeadSize/2))
+// ends says which ends of a file a stretch has.
+type ends struct{ first, last bool }
+
+// stretch is next for a stretch that may have the BOM or declarations. If the form
+// has either, a first stretch must reach blockSize or be the last, and a last one
+// must have TailSize bytes or be the first.
+func (d *decoder) stretch(out *sink, src []byte, limit int, has ends) (i int) {
+	if has.first {
+		i = len(src) - len(bytes.TrimPrefix(src, d.bom()))
+	}
+	if !d.declares() || has == (ends{}) {
+		return i + d.next(out, src[i:], limit-i)
+	}
+	tail := limit
+	if has.last {
+		tail = d.tailStart(src[:limit])
+	}
+	var part sink // decoded text that is searched for labels
+	if has.first && d.mayDeclareInHead(src[i:limit]) {
+		part.text = make([]byte, 0, min(2*len(src), 2*HeadSize))
+		for end := min(limit, blockSize); i < end && len(part.text) < HeadSize; {
+			i += d.next(&part, src[i:], min(end-i, HeadSize/2))
 		}
-		text := d.conceal(head.text)
-		if out.counting {
-			out.size += len(text)
-		} else {
-			out.text = append(out.text, text...)
+		if has.last && i >= tail {
+			i += d.next(&part, src[i:], limit-i)
+			out.write(d.conceal(d.Syntax.labels(part.text), part.text))
+			return i
 		}
+		out.write(d.conceal(d.Syntax.headLabels(part.text, HeadSize), part.text))
+	}
+	if has.last && d.mayDeclareInTail(src[tail:limit]) {
+		i += d.next(out, src[i:], tail-i)
+		part.text = part.text[:0]
+		i += d.next(&part, src[i:], limit-i)
+		out.write(d.conceal(d.Syntax.addTailLabels(nil, part.text), part.text))
 	}
 	return i + d.next(out, src[i:], limit-i)
 }
 
-// next decodes a stretch after the first.
+// tailStart returns the offset of the first line that starts in the last TailSize bytes of a file.
+func (f Form) tailStart(stored []byte) int {
+	cut := (len(stored) - TailSize) / f.Encoding.unit * f.Encoding.unit
+	if cut <= 0 {
+		return 0
+	}
+	return cut + f.lineLen(stored[cut:])
+}
+
+// mayDeclareInHead and mayDeclareInTail spare most files the search for labels, since
+// any file may have a modeline. Each has "fenc=" or "coding" in it.
+func (f Form) mayDeclareInHead(stored []byte) bool {
+	return f.Syntax&^Modelines != 0 || f.mayDeclareInTail(stored[:firstLinesLen(stored, vimLines)])
+}
+
+func (f Form) mayDeclareInTail(stored []byte) bool {
+	return f.Encoding.unit > 1 || indexFold(stored, "fenc=") >= 0 || indexFold(stored, "coding") >= 0
+}
+
+// next decodes a stretch that has no BOM and no declaration.
 func (d *decoder) next(out *sink, src []byte, limit int) int {
 	from, i := len(out.text), 0
 	for i < limit {

@@ -190,7 +190,7 @@ func (e *edited) claimMoved() {
 // how much of it could be encoded.
 func (m *merge) writeEdited(out []byte, j int, content []byte) ([]byte, int) {
 	start, marks := len(out), m.edited.new.marks[m.edited.new.starts[j]:]
-	out, n := m.Encoding.encodeMarked(out, content, marks)
+	out, n := m.Encoding.encodeMarked(out, content, marks, m.own)
 	if !m.mixed() {
 		return out, n
 	}
@@ -226,12 +226,17 @@ func (m *merge) wasUTF8(j int) bool {
 	return fromUTF8 > fromLegacy && fromUTF8 >= fresh
 }
 
-// encodeMarked is encode, but gives each character with a duplicate code that code.
-func (e *Encoding) encodeMarked(dst, text []byte, marks []code) ([]byte, int) {
+// encodeMarked is encode, but gives each character with a duplicate code that
+// code. A new character gets the file's own.
+func (e *Encoding) encodeMarked(dst, text []byte, marks []code, own ownCodes) ([]byte, int) {
 	done := 0
 	for i := 0; i < len(text); marks = marks[1:] {
-		_, size := utf8.DecodeRune(text[i:])
-		if c := marks[0]; c > inUTF8Line {
+		r, size := utf8.DecodeRune(text[i:])
+		c := marks[0]
+		if c == unclaimed {
+			c = own[r]
+		}
+		if c > inUTF8Line {
 			var n int
 			if dst, n = e.encode(dst, text[done:i], false); done+n < i {
 				return dst, done + n

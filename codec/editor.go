@@ -20,6 +20,9 @@ type Editor struct {
 	literal func() []byte // the view, with declarations as stored
 	view    func() []byte
 	foreign func() map[rune]bool // the view's characters that the encoding lacks
+	leeway  func() leeway
+	// sample gives the stored text whose choice of codes new text follows: the body, or more than a fragment.
+	sample func() []byte
 
 	checked atomic.Int64 // where in the view the last piece that Check found there ended
 }
@@ -38,6 +41,8 @@ func (f Form) Edit(stored []byte) *Editor {
 		e.view = sync.OnceValue(func() []byte { return f.Decode(stored) })
 	}
 	e.foreign = sync.OnceValue(e.findForeign)
+	e.leeway = sync.OnceValue(e.findLeeway)
+	e.sample = func() []byte { return e.body }
 	return e
 }
 
@@ -58,11 +63,11 @@ func (e *Editor) findForeign() map[rune]bool {
 	return foreign
 }
 
-// Can reports whether new text may hold r: the encoding has it, it is an escape,
-// or the old view holds it.
+// Can reports whether new text may hold r: the encoding and the subset have
+// it, it is an escape, or the old view holds it.
 func (e *Editor) Can(r rune) bool {
 	_, escaped := Unescape(r)
-	return escaped || e.form.Encoding.Has(r) || e.foreign()[r]
+	return escaped || e.form.Encoding.Has(r) && e.permits(r) || e.foreign()[r]
 }
 
 // frozen reports whether the file takes no change at all. One that is ASCII so
@@ -87,7 +92,11 @@ func (e *Editor) Check(text []byte) error {
 		// The accent's letter may have ended the piece before.
 		i = max(i, len(text)-len(bytes.TrimLeft(text, "\u0304\u030C")))
 	}
-	if i += e.storable(text[i:]); i < len(text) {
+	i += e.storable(text[i:])
+	if n := e.permitted(text[:i]); n < i {
+		return e.form.refuse(OutsideLabel, text, n)
+	}
+	if i < len(text) {
 		return enc.refuse(Unmappable, text, i)
 	}
 	return nil
@@ -116,7 +125,7 @@ func (e *Editor) storable(text []byte) int {
 			if _, size, n = enc.encodeChar(text[i:]); n == 0 {
 				break
 			}
-			if r, _ := utf8.DecodeRune(text[i:]); size == 0 && !e.Can(r) {
+			if r, _ := utf8.DecodeRune(text[i:]); size == 0 && !e.foreign()[r] {
 				break
 			}
 		}
@@ -128,8 +137,9 @@ func (e *Editor) storable(text []byte) int {
 // Splice returns the stored bytes for text, which replaces the whole view. Text
 // that is unchanged or only moved keeps its bytes. The result has been decoded
 // and found to give text, apart from the form's own line endings, BOM,
-// declaration and joining of tone marks; otherwise Splice returns an [*Error]. An unedited label keeps its
-// stored spelling even where it no longer declares, and then reads back so.
+// declarations, joining of tone marks and a final Ctrl-Z, which stays last;
+// otherwise Splice returns an [*Error]. An unedited label keeps its stored spelling
+// even where it no longer declares, and then reads back so.
 //
 // If text is the view, the result is the slice that was given to [Form.Edit].
 func (e *Editor) Splice(text []byte) ([]byte, error) {
@@ -139,7 +149,10 @@ func (e *Editor) Splice(text []byte) ([]byte, error) {
 		edits = append(edits, replacement{span: span{0, len(byteOrderMark)}})
 	}
 	if f.declares() {
-		edits = e.reveal(text, edits)
+		edits = e.restoreDeclarations(text, edits)
+	}
+	if mark, misplaced := misplacedEndMark(old, text); misplaced {
+		edits = edits.and(replacement{span: mark}).and(replacement{span{len(text), len(text)}, string(mark.of(text))})
 	}
 	literal := edits.apply(text)
 	var tones replacements
@@ -151,12 +164,16 @@ func (e *Editor) Splice(text []byte) ([]byte, error) {
 		return e.stored, nil
 	}
 	refuse := func(reason Reason, offset int) ([]byte, error) {
-		return nil, f.Encoding.refuse(reason, text, edits.origin(tones.origin(offset)))
+		return nil, f.refuse(reason, text, edits.origin(tones.origin(offset)))
 	}
 	if e.frozen() {
 		return refuse(ReadOnlyEncoding, charStart(literal, commonPrefix(literal, old)))
 	}
 	out, n := e.splice(literal)
+	same := charStart(literal, min(n, commonPrefix(literal, old)))
+	if outside := same + e.permitted(literal[same:n]); outside < n {
+		return refuse(OutsideLabel, outside)
+	}
 	if n < len(literal) {
 		return refuse(Unmappable, n)
 	}
@@ -164,6 +181,14 @@ func (e *Editor) Splice(text []byte) ([]byte, error) {
 		return refuse(Unfaithful, charStart(literal, n))
 	}
 	return out, nil
+}
+
+// MayRearrange reports whether a declaration or a final Ctrl-Z could make text read back otherwise.
+func (e *Editor) MayRearrange(text []byte) bool {
+	if _, misplaced := misplacedEndMark(e.literal(), text); misplaced {
+		return true
+	}
+	return e.form.declares() && len(e.form.Syntax.labels(e.literal()))+len(e.form.Syntax.labels(text)) > 0
 }
 
 func leadingBOMs(text []byte) int { return len(text) - len(bytes.TrimLeft(text, byteOrderMark)) }

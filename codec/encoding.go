@@ -2,6 +2,7 @@ package codec
 
 import (
 	"math/bits"
+	"strings"
 	"sync"
 	"unicode/utf8"
 )
@@ -14,6 +15,9 @@ type Encoding struct {
 	unit    int
 	scheme  func() scheme
 	reader  func() runeDecoder // the scheme, perhaps not yet finished
+
+	findsDuplicates sync.Once
+	otherCodes      map[rune][]code // see duplicates
 }
 
 // A scheme is the stateless part of an encoding.
@@ -63,9 +67,10 @@ func appendCode(dst []byte, c code, size int) []byte {
 // all holds the encodings in the order of their definition.
 var all []*Encoding
 
-func define(name string, unit int, build func() scheme, aliases ...string) *Encoding {
+// define adds an encoding. Its aliases have spaces between them.
+func define(name string, unit int, build func() scheme, aliases string) *Encoding {
 	build = sync.OnceValue(build)
-	e := &Encoding{name: name, aliases: aliases, unit: unit}
+	e := &Encoding{name: name, aliases: strings.Fields(aliases), unit: unit}
 	e.reader = sync.OnceValue(func() runeDecoder { return build() })
 	e.scheme = sync.OnceValue(func() scheme {
 		if s, ok := build().(finisher); ok {

@@ -89,6 +89,7 @@ func TestCodes(t *testing.T) {
 		{GBK, "\x81\x30\x81\x30", escaped("\x81") + "0" + escaped("\x81") + "0", both},
 		{GBK, "\xD6\"\xD6\n\xD6", escaped("\xD6") + "\"" + escaped("\xD6") + "\n" + escaped("\xD6"), both},
 		{GB18030, "\xA2\xE3\x81\x30\x81\x30\x84\x31\xA4\x37\x94\x39\xFC\x36", "€\u0080\uFFFD😀", both},
+		{GB18030, "\xA6\xD9\xFE\xA0\xA8\xBC\x84\x31\x82\x36\x82\x35\x91\x34\x81\x35\xF4\x37", "\uFE10\u9FBB\u1E3F\uE78D\uE864\uE7C7", both},
 		{GB18030, "\x81\x3A\x81\x30", escaped("\x81") + ":" + escaped("\x81") + "0", both},
 		{GB18030, "\x84\x31\xA5\x30", escaped("\x84") + "1" + escaped("\xA5") + "0", both},
 		{ShiftJIS, "\xFB\xFC\x87\x54\xFA\x40\x81\xCA\x81\xE6", "髙Ⅰⅰ￢∵", both},
@@ -97,6 +98,8 @@ func TestCodes(t *testing.T) {
 		{ShiftJIS, "\x85A\xFF", escaped("\x85") + "A" + escaped("\xFF"), both},
 		{EUCJP, "\x8F\xB0\xA1\x8E\xB1\xF5\xA1\x8F\xF5\xA1", "丂ｱ\uE000\uE3AC", both},
 		{EUCJP, "\x8F\xA2\xB7", "～", readOnly},
+		{EUCJP, "\x8F\xE2\xC7\x8F\xA2\xF1\xAD\xA1\xFC\xE2", "鄧№①髙", both},
+		{EUCJP, "\xAD\xE2", "№", readOnly},
 		{EUCKR, "\x8C\x63\xC9\xA1\xFE\xFE", "똠\uE000\uE0BB", both},
 		{Big5, "\xA5\x5D\xA4\x51\xF9\xF9\xF9\xFE\xA3\xE1", "包十═▓€", both},
 		{Big5, "\xFA\x40\x8E\x40\x81\x40\xC6\xA1\xC8\xFE", "\uE000\uE311\uEEB8\uF6B1\uF848", both},
@@ -172,7 +175,11 @@ func TestGB18030FourByteCodesMatchXText(t *testing.T) {
 	p := probe{decoder: simplifiedchinese.GB18030.NewDecoder()}
 	for r := range rune(0x10100) {
 		if c, size := GB18030.scheme().encodeRune(r); size == 4 && GB18030.Has(r) && r != utf8.RuneError {
-			if got := p.decode(appendCode(nil, c, size)...); got != r {
+			got := p.decode(appendCode(nil, c, size)...)
+			if revised, size := GB18030.scheme().encodeRune(got); size == 2 { // x/text has the first edition
+				got, _ = GBK.DecodeRune(appendCode(nil, revised, size))
+			}
+			if got != r {
 				t.Fatalf("%X is %U, but %U in x/text", c, r, got)
 			}
 		}

@@ -16,6 +16,8 @@ const (
 	NotUTF8 Reason = "not-utf8"
 	// ReadOnlyEncoding means that the encoding can only be read.
 	ReadOnlyEncoding Reason = "read-only-encoding"
+	// OutsideLabel means that the encoding has a character, but the file's [Subset] does not.
+	OutsideLabel Reason = "outside-label"
 	// Unfaithful means that the stored bytes would read back as other text.
 	Unfaithful Reason = "unfaithful"
 )
@@ -24,10 +26,11 @@ const (
 type Error struct {
 	Reason   Reason
 	Encoding *Encoding
-	Offset   int64 // in the text
-	Line     int   // from 1
-	Column   int   // from 1, in characters
-	Char     rune  // the character there; for NotUTF8, the escape of the byte
+	Subset   *Subset // for OutsideLabel
+	Offset   int64   // in the text
+	Line     int     // from 1
+	Column   int     // from 1, in characters
+	Char     rune    // the character there; for NotUTF8, the escape of the byte
 }
 
 // Error returns the position and the [Error.Problem].
@@ -40,6 +43,8 @@ func (e *Error) Problem() string {
 		return fmt.Sprintf("the text is not UTF-8 (byte %02X)", byte(e.Char))
 	case ReadOnlyEncoding:
 		return fmt.Sprintf("%s can be read but not written", e.Encoding)
+	case OutsideLabel:
+		return fmt.Sprintf("the file is declared as %s, whose readers would not read %q (%U) back", e.Subset, string(e.Char), e.Char)
 	case Unfaithful:
 		return fmt.Sprintf("in %s the text would read back differently from %q (%U) on", e.Encoding, string(e.Char), e.Char)
 	}
@@ -57,6 +62,15 @@ var newline = []byte{'\n'}
 
 // lineStart returns the offset of text's last line, which may be empty.
 func lineStart(text []byte) int { return bytes.LastIndexByte(text, '\n') + 1 }
+
+// refuse is the encoding's, and also names the subset that a character is outside of.
+func (f Form) refuse(reason Reason, text []byte, offset int) *Error {
+	err := f.Encoding.refuse(reason, text, offset)
+	if err.Reason == OutsideLabel {
+		err.Subset = f.Subset
+	}
+	return err
+}
 
 // refuse returns the error for the character at text[offset].
 func (e *Encoding) refuse(reason Reason, text []byte, offset int) *Error {

@@ -13,7 +13,7 @@ import (
 )
 
 // An edit changes only the bytes that it touches. Here 髙 keeps the rarer of its
-// two codes, each line keeps its ending, and the new line takes its neighbour's.
+// two codes and each line its ending. The new line follows both.
 func Example() {
 	form := codec.Form{Encoding: codec.ShiftJIS, EOL: codec.CRLF}
 	editor := form.Edit([]byte("a = 1\n\xee\xe0 = 80\r\n"))
@@ -26,7 +26,7 @@ func Example() {
 	fmt.Printf("%+q\n", stored)
 	// Output:
 	// "a = 1\n髙 = 80\n"
-	// "a = 1\n\xee\xe0 = 90\r\nb = \xfb\xfc\r\n"
+	// "a = 1\n\xee\xe0 = 90\r\nb = \xee\xe0\r\n"
 }
 
 func ExampleError() {

@@ -18,6 +18,9 @@ type Form struct {
 
 	// Syntax, if set, makes a declaration that names Encoding read utf-8 in the view.
 	Syntax Syntax
+
+	// Subset, if set, keeps new text to what the file's strict reader knows. It has no effect on the view.
+	Subset *Subset
 }
 
 const byteOrderMark = "\uFEFF"
@@ -58,7 +61,7 @@ func ParseForm(spec string) (Form, error) {
 	return f, nil
 }
 
-// String returns the form as [ParseForm] reads it. Syntax is left out.
+// String returns the form as [ParseForm] reads it. Syntax and Subset are left out.
 func (f Form) String() string {
 	s := f.Encoding.name
 	if f.BOM {
@@ -71,6 +74,12 @@ func (f Form) String() string {
 		s += ",mixed"
 	}
 	return s
+}
+
+// WithoutSubset returns the form without its limit on new text, as files are read in it.
+func (f Form) WithoutSubset() Form {
+	f.Subset = nil
+	return f
 }
 
 // Plain reports whether a file in this form needs no conversion.

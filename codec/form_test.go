@@ -18,7 +18,7 @@ func TestLookup(t *testing.T) {
 		}
 	}
 	for _, e := range All() {
-		for _, name := range append(e.names(), Python.spell(e)) {
+		for _, name := range append(e.names(), scriptLabels.spell(e)...) {
 			if got, _ := Lookup(name); got != e && e.unit == 1 {
 				t.Errorf("%s gives %v, want %v", name, got, e)
 			}

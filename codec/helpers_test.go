@@ -3,7 +3,9 @@ package codec
 import (
 	"bytes"
 	"errors"
+	"maps"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -71,7 +73,7 @@ func (d dice) form() Form {
 	f := Form{Encoding: pick(d, trickyEncodings), EOL: EOL(d.IntN(4)), Mixed: d.IntN(4) == 0}
 	f.BOM = f.Encoding.Has('\uFEFF') && d.IntN(2) == 0
 	if d.IntN(4) == 0 {
-		f.Syntax = Syntax(d.IntN(int(CSS) + 1))
+		f.Syntax = pick(d, commonSyntaxes)
 	}
 	return f
 }
@@ -110,6 +112,9 @@ func (d dice) stored(f Form, size int) []byte {
 			add(piece)
 		}
 	}
+	if f.Syntax&vim != 0 && d.IntN(2) == 0 {
+		add("\n# vim: fenc=" + strings.ToUpper(f.Encoding.name) + strings.Repeat(" ", d.IntN(2)*d.IntN(tailText)) + "\n")
+	}
 	return out
 }
 
@@ -140,4 +145,8 @@ var declarations = map[Syntax]string{
 	Python: "#!/usr/bin/python\n# -*- coding: LABEL -*-\n",
 	Ruby:   "# encoding: LABEL\n",
 	CSS:    "@charset \"LABEL\";\n",
+
+	Modelines: "/* -*- mode: c; coding: LABEL -*- */\n",
 }
+
+var commonSyntaxes = slices.Sorted(maps.Keys(declarations))

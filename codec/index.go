@@ -158,12 +158,8 @@ func (f storedFile) decode(out *sink, buf *buffer, from checkpoint, to int64) (c
 	if err != nil {
 		return from, err
 	}
-	d, n := decoder{f.Form, from.state}, int(to-from.stored)
-	if from.stored == 0 {
-		n = d.start(out, stored, n)
-	} else {
-		n = d.next(out, stored, n)
-	}
+	d := decoder{f.Form, from.state}
+	n := d.stretch(out, stored, int(to-from.stored), ends{from.stored == 0, to == f.size})
 	return checkpoint{from.stored + int64(n), from.view + int64(out.size+len(out.text)), d.state}, nil
 }
 

@@ -17,6 +17,9 @@ type eucJP struct {
 
 const eucJPTripleLead = 0x8F
 
+// eucJPVendorRows are NEC's and IBM's additions.
+var eucJPVendorRows = ranges("ADA1-ADFE F9A1-FCFE")
+
 func buildEUCJP() scheme {
 	m, triples := derive(japanese.EUCJP, eucTrails), newMultiByte()
 	p := probe{decoder: japanese.EUCJP.NewDecoder()}
@@ -31,9 +34,13 @@ func buildEUCJP() scheme {
 func (e eucJP) finish() {
 	e.multiByte.finish()
 	for i, r := range e.triples.pairs {
-		if r != 0 {
-			e.offer(r, code(eucJPTripleLead<<16|0x8000|i))
+		if r == 0 {
+			continue
 		}
+		if eucJPVendorRows.has(code(e.short[r])) {
+			e.short[r] = 0 // few programs outside Windows read those
+		}
+		e.offer(r, code(eucJPTripleLead<<16|0x8000|i))
 	}
 }
 
@@ -65,12 +72,26 @@ const gb18030Astral = 189000
 func buildGB18030() scheme {
 	m := baseGBK().clone()
 	m.prefer(slices.Values([]code{0xA2E3})) // the euro, for which 80 is Windows' addition to GBK
-	return gb18030{m, sync.OnceValue(func() *numbering { return numberAllBut(m.pairs[:]) })}
+	for c, r := range gb18030Revisions {
+		m.pairs[codeSlot(c)] = r
+	}
+	return gb18030{m, sync.OnceValue(numberGB18030)}
 }
 
-func numberAllBut(coded []rune) *numbering {
+// gb18030Revisions are the two-byte codes that were private in the first edition,
+// with the characters that the editions of 2005 and 2022 give them.
+var gb18030Revisions = map[code]rune{
+	0xA8BC: 0x1E3F,
+	0xA6D9: 0xFE10, 0xA6DA: 0xFE12, 0xA6DB: 0xFE11, 0xA6DC: 0xFE13, 0xA6DD: 0xFE14,
+	0xA6DE: 0xFE15, 0xA6DF: 0xFE16, 0xA6EC: 0xFE17, 0xA6ED: 0xFE18, 0xA6F3: 0xFE19,
+	0xFE59: 0x9FB4, 0xFE61: 0x9FB5, 0xFE66: 0x9FB6, 0xFE67: 0x9FB7,
+	0xFE6D: 0x9FB8, 0xFE7E: 0x9FB9, 0xFE90: 0x9FBA, 0xFEA0: 0x9FBB,
+}
+
+func numberGB18030() *numbering {
+	firstEdition := baseGBK().pairs
 	var skip [1 << 16]bool
-	for _, r := range coded {
+	for _, r := range firstEdition {
 		skip[uint16(r)] = true
 	}
 	n := new(numbering)
@@ -79,6 +100,11 @@ func numberAllBut(coded []rune) *numbering {
 			n.numbers[r] = uint16(len(n.runes))
 			n.runes = append(n.runes, uint16(r))
 		}
+	}
+	// Each revised character left its four-byte code to the private one that it replaced.
+	for c, r := range gb18030Revisions {
+		private := firstEdition[codeSlot(c)]
+		n.numbers[private], n.runes[n.numbers[r]] = n.numbers[r], uint16(private)
 	}
 	return n
 }

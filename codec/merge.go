@@ -14,6 +14,7 @@ type merge struct {
 	Form
 	stored   lines
 	old, new lines
+	own      ownCodes
 
 	pairing
 	edited *edited
@@ -62,9 +63,9 @@ func (m *merge) storedLine(i int) (content []byte, ending EOL) {
 	return content, ending
 }
 
-func newMerge(f Form, stored, old, text []byte) *merge {
+func newMerge(f Form, v versions, own ownCodes) *merge {
 	view := Form{Encoding: UTF8}
-	m := &merge{Form: f, stored: f.split(stored), old: view.split(old), new: view.split(text)}
+	m := &merge{Form: f, stored: f.split(v.stored), old: view.split(v.old), new: view.split(v.text), own: own}
 	m.pairing = newPairing(m.identify())
 	gaps := m.pairInOrder()
 	m.pairMovedBlocks()

@@ -80,7 +80,7 @@ func checkIndex(t testing.TB, x *Index, stored, view []byte) {
 
 var anyEnding = regexp.MustCompile("\r*\n")
 
-// essence drops what a form need not read back: its BOM, endings and labels.
+// essence drops what a form need not read back: its BOM, endings, labels and the place of Ctrl-Z.
 func essence(f Form, text []byte) []byte {
 	if !f.Plain() {
 		text = bytes.TrimLeft(text, byteOrderMark)
@@ -91,13 +91,14 @@ func essence(f Form, text []byte) []byte {
 	case CR:
 		text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), newline), []byte("\r"), newline)
 	}
+	text = bytes.ReplaceAll(text, []byte(endMark), nil)
 	var edits replacements
-	for _, l := range f.Syntax.labels(text, HeadSize) {
-		edits = append(edits, replacement{span: l.span})
+	for _, l := range f.Syntax.labels(text) {
+		edits = edits.and(replacement{span: l.span})
 	}
 	text = edits.apply(text)
 	if f.declares() { // a label that no longer declares reads back as stored
-		text = bytes.ReplaceAll(text, []byte(strings.ToUpper(f.Encoding.name)), []byte(viewLabel))
+		text = bytes.ReplaceAll(text, []byte(strings.ToUpper(f.Encoding.name)), []byte("utf-8"))
 	}
 	return text
 }

@@ -45,19 +45,17 @@ func (r *reader) fill() {
 	n, r.err = r.src.Read(r.stored[len(r.stored):cap(r.stored)])
 	r.stored = r.stored[:len(r.stored)+n]
 
-	limit := len(r.stored)
-	if !errors.Is(r.err, io.EOF) {
+	limit, last := len(r.stored), errors.Is(r.err, io.EOF)
+	if !last {
 		if r.inHead && limit < blockSize+lookahead {
 			return
 		}
-		limit = r.settled(n)
+		if limit = r.settled(n); r.declares() {
+			limit = len(r.stored) - lookahead // the end may have a modeline
+		}
 	}
 	r.out.text = r.out.text[:0]
-	if r.inHead {
-		n, r.inHead = r.start(&r.out, r.stored, limit), false
-	} else {
-		n = r.next(&r.out, r.stored, limit)
-	}
+	n, r.inHead = r.stretch(&r.out, r.stored, limit, ends{r.inHead, last}), false
 	r.stored = r.stored[:copy(r.stored, r.stored[n:])]
 	r.unread = r.out.text
 }

@@ -21,6 +21,8 @@ func (s span) len() int { return s.hi - s.lo }
 
 func (s span) of(p []byte) []byte { return p[s.lo:s.hi] }
 
+func (s span) moved(by int) span { return span{s.lo + by, s.hi + by} }
+
 // A change is the part of a file outside of which an edit changed nothing.
 type change struct {
 	stored, old, text span
@@ -38,10 +40,11 @@ func (e *Editor) splice(text []byte) ([]byte, int) {
 	out := make([]byte, 0, kept+room+room/16+8*wordSize)
 	out = append(append(out, e.bom...), e.body[:c.stored.lo]...)
 	var n int
-	if f.regular(out[len(out):], stored, old, ending) {
+	own := e.ownCodesFor(changed)
+	if len(own) == 0 && f.regular(out[len(out):], stored, old, ending) {
 		out, n = f.encodeLines(out, changed, ending)
 	} else if n = e.storable(changed); n == len(changed) {
-		out, n = f.merge(out, stored, old, changed, ending)
+		out, n = f.merge(out, versions{stored, old, changed}, own, ending)
 	}
 	if n < len(changed) {
 		return nil, c.text.lo + n
@@ -49,15 +52,18 @@ func (e *Editor) splice(text []byte) ([]byte, int) {
 	return append(out, e.body[c.stored.hi:]...), len(text)
 }
 
-// merge appends the bytes for text, keeping what it can of stored, whose view is
-// old. It returns how much of text it could encode.
-func (f Form) merge(out, stored, old, text []byte, ending EOL) ([]byte, int) {
-	if len(old) > largeChange {
-		if merged, ok := f.mergeInStep(out, stored, old, text, ending); ok {
-			return merged, len(text)
+// versions holds one stretch of a file three times: as it is stored, as that reads, and as it is to read.
+type versions struct{ stored, old, text []byte }
+
+// merge appends the bytes for the new text, keeping what it can of the stored
+// ones. It returns how much of the text it could encode.
+func (f Form) merge(out []byte, v versions, own ownCodes, ending EOL) ([]byte, int) {
+	if len(v.old) > largeChange {
+		if merged, ok := f.mergeLineByLine(out, v, own, ending); ok {
+			return merged, len(v.text)
 		}
 	}
-	return newMerge(f, stored, old, text).write(out, ending)
+	return newMerge(f, v, own).write(out, ending)
 }
 
 // regular reports whether stored is just what encoding its view gives. Then

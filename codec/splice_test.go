@@ -23,7 +23,7 @@ const necTaka, ibmTaka = "\xEE\xE0", "\xFB\xFC"
 func TestSplice(t *testing.T) {
 	for _, c := range []struct{ name, form, stored, text, want string }{
 		{"edits around a duplicate", "sjis", "1" + necTaka + "2" + ibmTaka + "3" + necTaka + "4", "a髙b髙c髙d", "a" + necTaka + "b" + ibmTaka + "c" + necTaka + "d"},
-		{"new text beside one", "sjis", "name " + necTaka + ";", "髙 name 髙;", ibmTaka + " name " + necTaka + ";"},
+		{"new text beside one", "sjis", "name " + necTaka + ";", "髙 name 髙;", necTaka + " name " + necTaka + ";"},
 		{"swapped words", "sjis", necTaka + " and some more", "and some more 髙", "and some more " + necTaka},
 		{"moved and edited line", "sjis", necTaka + "=1\nb\nc\n", "b\nc\n髙=2\n", "b\nc\n" + necTaka + "=2\n"},
 		{"moved lines", "sjis,crlf", "a\r\nb\nc\r\r\n", "c\r\nb\na\n", "c\r\r\nb\na\r\n"},

@@ -97,7 +97,7 @@ func (f *Forms) RuledBinary(path string) bool {
 
 func (f *Forms) hints(path string, rules ruling, seen *examined) detect.Hints {
 	return detect.Hints{
-		Rules: rules.encodings(), Declared: seen.declared, Flag: f.options.Encoding,
+		Rules: rules.encodings(), Declared: seen.declared.Encoding, Flag: f.options.Encoding,
 		Exclude: f.options.Exclude, Guess: f.options.Guess, Expect: rules.expect,
 		Neighbours: func() []detect.Neighbour {
 			f.expectIn(path)

@@ -48,6 +48,12 @@ func (r *RefusalError) explainText(bad *codec.Error, arg string, candidates []Ca
 	case bad.Reason == codec.Unfaithful:
 		r.Message = "beside the damaged bytes there, the text would read back as other text"
 		r.Hint = "remove the damaged bytes (U+10FE00 to U+10FEFF) too, or keep what stood after them"
+	case bad.Reason == codec.OutsideLabel:
+		r.Message = fmt.Sprintf("the file is declared as %s, and strict readers of that would not read %s back", bad.Subset, char)
+		r.Hint = "leave it out, or run: " + convert
+		if wider := bad.Subset.Wider(); wider != "" {
+			r.Hint = fmt.Sprintf("leave it out, declare %s in the file or in .gitattributes, or run: %s", wider, convert)
+		}
 	case len(candidates) > 0:
 		r.Reason, r.Candidates = Undecided, candidates
 		r.Message = "the file's encoding is undecided, so " + char + " cannot be stored"

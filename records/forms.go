@@ -2,6 +2,7 @@ package records
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"io/fs"
 	"path/filepath"
@@ -186,12 +187,12 @@ func (f *Forms) lookupSmall(r *Record, m *memory, src io.ReaderAt) (err error) {
 	return nil
 }
 
-func newExamined(path string, v Version, evidence detect.Evidence, head []byte) *examined {
+// newExamined takes a file's content, of which it needs only the ends.
+func newExamined(path string, v Version, evidence detect.Evidence, content []byte) *examined {
 	seen := &examined{version: v, extension: extensionOf(path), evidence: evidence}
 	if evidence.MayBeText() {
-		head = head[:min(len(head), codec.HeadSize)]
-		seen.syntax = codec.SyntaxOf(path, head)
-		seen.declared, _ = codec.Declared(seen.syntax, head)
+		seen.syntax = codec.SyntaxOf(path, content)
+		seen.declared = codec.Declared(seen.syntax, content)
 	}
 	return seen
 }
@@ -208,6 +209,14 @@ func (f *Forms) known(path string, v Version) *examined {
 	return seen
 }
 
+// readEnds fills ends with the parts of a file in which it can declare its encoding.
+func readEnds(src io.ReaderAt, size int64, ends []byte) error {
+	if int64(len(ends)) == size {
+		return readFull(src, ends, 0)
+	}
+	return errors.Join(readFull(src, ends[:codec.HeadSize], 0), readFull(src, ends[codec.HeadSize:], size-codec.TailSize))
+}
+
 // examine reads a file for its evidence alone.
 func (f *Forms) examine(path string, v Version, src io.ReaderAt) (*examined, error) {
 	if seen := f.known(path, v); seen != nil {
@@ -218,12 +227,14 @@ func (f *Forms) examine(path string, v Version, src io.ReaderAt) (*examined, err
 	if err != nil {
 		return nil, err
 	}
-	head := borrow(min(v.Size, codec.HeadSize))
-	defer giveBack(head)
-	if err := readFull(src, *head, 0); err != nil {
-		return nil, err
+	ends := borrow(min(v.Size, codec.HeadSize+codec.TailSize))
+	defer giveBack(ends)
+	if evidence.MayBeText() {
+		if err := readEnds(src, v.Size, *ends); err != nil {
+			return nil, err
+		}
 	}
-	seen := newExamined(path, v, evidence, *head)
+	seen := newExamined(path, v, evidence, *ends)
 	seen.recent = recent
 	f.examined.Add(v.ID, seen)
 	return seen, nil

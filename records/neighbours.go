@@ -150,8 +150,8 @@ func (f *Forms) addWitness(s *sample, name string) {
 		return
 	}
 	w := witness{name, seen.evidence, nil}
-	if seen.declared != nil && !seen.evidence.ValidUTF8() && seen.evidence.Fits(seen.declared) {
-		w.known = seen.declared
+	if declared := seen.declared.Encoding; declared != nil && !seen.evidence.ValidUTF8() && seen.evidence.Fits(declared) {
+		w.known = declared
 	}
 	if m.pin != nil && !seen.evidence.Contradicts(m.pin) {
 		w.known = m.pin

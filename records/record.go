@@ -40,7 +40,7 @@ type examined struct {
 	extension string // on which syntax depends
 	evidence  detect.Evidence
 	syntax    codec.Syntax
-	declared  *codec.Encoding
+	declared  codec.Charset
 	// recent marks a file read so soon after a change that its version proves nothing.
 	recent bool
 }
@@ -51,8 +51,10 @@ func (r *Record) Path() string { return r.path }
 // Evidence returns what the file's bytes say by themselves.
 func (r *Record) Evidence() detect.Evidence { return r.seen.evidence }
 
-// Declares reports whether the file is of a kind that can declare its encoding.
-func (r *Record) Declares() bool { return r.seen.syntax != codec.NoSyntax }
+// Declares reports whether the file declares its encoding, or is of a kind that does.
+func (r *Record) Declares() bool {
+	return r.seen.syntax&^codec.Modelines != codec.NoSyntax || r.seen.declared.Encoding != nil
+}
 
 // Binary reports whether the file is not text.
 func (r *Record) Binary() bool { return r.binary }

@@ -3,6 +3,7 @@ package format
 import (
 	"bytes"
 	"io"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/utf8fs/utf8fs/codec"
@@ -31,10 +32,28 @@ func (t Text) Open(stored io.ReaderAt, size int64) (Content, error) {
 }
 
 // Edit implements [Format].
-func (t Text) Edit(stored []byte) (Editor, error) { return &textEditor{t, t.Form.Edit(stored)}, nil }
+func (t Text) Edit(stored []byte) (Editor, error) {
+	if t.gainsBOM(stored) {
+		stored = slices.Concat(byteOrderMark, stored)
+	}
+	return &textEditor{t, t.Form.Edit(stored)}, nil
+}
+
+var byteOrderMark = []byte("\uFEFF")
+
+// gainsBOM reports whether a file that starts with head lacks its form's BOM, as an ASCII file under a rule does.
+func (t Text) gainsBOM(head []byte) bool {
+	return t.Form.BOM && t.Form.Encoding == codec.UTF8 && len(head) > 0 && !bytes.HasPrefix(head, byteOrderMark)
+}
 
 // Append implements [Appender].
 func (t Text) Append(stored io.ReaderAt, size int64, opened Content, text []byte) (Result, error) {
+	if t.Form.BOM {
+		head := make([]byte, len(byteOrderMark))
+		if n, _ := stored.ReadAt(head, 0); t.gainsBOM(head[:n]) { // the next read meets any error again
+			return Result{}, codec.ErrNeedsRewrite
+		}
+	}
 	index, isIndex := opened.(*codec.Index)
 	if !isIndex {
 		var err error
@@ -42,7 +61,7 @@ func (t Text) Append(stored io.ReaderAt, size int64, opened Content, text []byte
 			return Result{}, err
 		}
 	}
-	return t.encode(text, t.Form.Edit(nil), func(text []byte) ([]byte, error) { return index.Append(stored, text) })
+	return t.encode(text, t.Form.Edit(nil), func(text []byte) ([]byte, error) { return index.Within(t.Form.Subset).Append(stored, text) })
 }
 
 func (t Text) fold(text []byte, editor *codec.Editor) ([]byte, []normalize.Change) {
@@ -58,7 +77,7 @@ func (t Text) encode(text []byte, editor *codec.Editor, encode func([]byte) ([]b
 		r.Stored = bytes.Clone(r.Stored)
 	}
 	keepsEndings := t.Form.EOL == codec.Keep || bytes.IndexByte(text, '\r') < 0
-	r.Exact = len(r.Folds) == 0 && t.Form.Syntax == codec.NoSyntax && keepsEndings && !bytes.HasPrefix(text, []byte("\uFEFF"))
+	r.Exact = len(r.Folds) == 0 && keepsEndings && !bytes.HasPrefix(text, byteOrderMark)
 	return r, err
 }
 
@@ -73,5 +92,7 @@ func (e *textEditor) Check(part []byte) error {
 }
 
 func (e *textEditor) Apply(text []byte) (Result, error) {
-	return e.format.encode(text, e.editor, e.editor.Splice)
+	r, err := e.format.encode(text, e.editor, e.editor.Splice)
+	r.Exact = r.Exact && !e.editor.MayRearrange(text)
+	return r, err
 }

@@ -61,8 +61,8 @@ func narrow(form codec.Form, r *records.Record, text []byte) codec.Form {
 	if (r == nil || !r.Converted()) && hasCR(text) {
 		form.EOL = codec.Keep
 	}
-	if (r == nil || r.ASCII()) && form.Encoding.Unit() == 1 && !form.BOM && isASCII(text) {
-		form.Encoding, form.Syntax = codec.ASCII, codec.NoSyntax
+	if (r == nil && !form.BOM || r != nil && r.ASCII()) && form.Encoding.Unit() == 1 && isASCII(text) {
+		form = codec.Form{Encoding: codec.ASCII, EOL: form.EOL}
 	}
 	return form
 }
@@ -88,11 +88,12 @@ func (e *encoder) encode(text []byte) (out Encoded, err error) {
 	if !e.converted() && (!isUTF8(text) || e.Record == nil && hasNUL(text)) {
 		return Encoded{Result: format.Result{Stored: bytes.Clone(text)}}, nil
 	}
-	out.Form = narrow(e.formFor(text), e.Record, text)
+	form := narrow(e.formFor(text), e.Record, text)
+	out.Form = form.WithoutSubset()
 	if out.Form.Plain() && !e.converted() {
 		return asWritten(text, out.Form), nil
 	}
-	editor, err := e.editorFor(out.Form)
+	editor, err := e.editorFor(form)
 	if err == nil {
 		out.Result, err = editor.Apply(text)
 	}

@@ -386,7 +386,7 @@ func (d *Draft) encodeAddition(r *records.Record, text []byte) (e Encoded, err e
 	if d.state == StoredBytes {
 		e.Stored = text
 		if d.class == detect.OwnEncoding && !d.emptied {
-			if e.Form = d.formForAddition(r); e.Form.EOL == codec.LF && hasCR(text) {
+			if e.Form = d.formForAddition(r).WithoutSubset(); e.Form.EOL == codec.LF && hasCR(text) {
 				e.Form.EOL = codec.CRLF
 			}
 		}
@@ -400,17 +400,19 @@ func (d *Draft) encodeAddition(r *records.Record, text []byte) (e Encoded, err e
 		return asWritten(text, form), nil
 	}
 	opened := r.Content()
-	if e.Form = form; form != r.Form {
+	if e.Form = form.WithoutSubset(); e.Form != r.Form {
 		opened = nil
 	}
 	e.Result, err = d.encoder.format(form).Append(d.File(), r.Version.Size, opened, text)
+	e.Exact = e.Exact && !(r.ASCII() && r.Declares()) // the file's label may now read as UTF-8
 	return e, err
 }
 
 func (d *Draft) formForAddition(r *records.Record) codec.Form {
-	var head []byte
-	if r.ASCII() && r.Declares() {
-		head, _ = records.ReadAll(d.File(), min(r.Version.Size, codec.HeadSize)) // a change is found when storing
+	var text []byte
+	if r.ASCII() && r.Version.Size < codec.HeadSize && !isASCII(d.text) { // what is added may declare
+		text, _ = records.ReadAll(d.File(), r.Version.Size) // a change is found when storing
+		text = append(text, d.text[:min(len(d.text), codec.HeadSize)]...)
 	}
-	return d.encoder.forms.ForEdit(d.Path(), r, head)
+	return d.encoder.forms.ForEdit(d.Path(), r, text)
 }

@@ -157,22 +157,11 @@ func (t *tree) stagesView(file, object string) bool {
 	defer packed.Close()
 	blob, _ := gitstore.ReadBlob(io.NewSectionReader(packed, 0, math.MaxInt64))
 	r, stored, err := t.Load(file)
-	if err != nil || !r.Converted() || t.gitConverts(file) {
+	if err != nil || !r.Converted() || t.Forms.GitConverts(file) {
 		return false
 	}
 	if !isLegacy(r) {
 		return r.Form.Encoding.Unit() > 1 && len(blob) > 0 && bytes.Equal(blob, r.Form.Decode(stored))
 	}
 	return (&patchGuard{patched: newPatched(r, stored)}).addsUTF8(blob, false)
-}
-
-// gitConverts reports whether git may itself keep the file as UTF-8.
-func (t *tree) gitConverts(file string) bool {
-	for dir := file; dir != "."; {
-		dir = path.Dir(dir)
-		if attributes, _ := iofs.ReadFile(t.FS(), path.Join(dir, ".gitattributes")); bytes.Contains(attributes, []byte("working-tree-encoding")) {
-			return true
-		}
-	}
-	return false
 }

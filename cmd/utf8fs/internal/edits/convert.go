@@ -180,7 +180,11 @@ func reencode(in *batch.Input, body []byte, from, to codec.Form) ([]byte, error)
 	if at := workspace.FirstEscape(text); at >= 0 {
 		return nil, damaged(in, text, at)
 	}
-	data, err := to.Encoding.AppendEncode(nil, codec.Redeclare(codec.SyntaxOf(in.Path, text), text, to.Encoding))
+	text, err := codec.Redeclare(codec.SyntaxOf(in.Path, text), text, from.Encoding, to.Encoding)
+	if err != nil {
+		return nil, lacks(in, err, to)
+	}
+	data, err := to.Encoding.AppendEncode(nil, text)
 	if from.EOL == codec.CR {
 		data = setEndings(data, to.Encoding, codec.LF, codec.CR)
 	}
@@ -195,7 +199,7 @@ func lacks(in *batch.Input, err error, to codec.Form) error {
 	}
 	r := in.Explain(err, to)
 	r.Hint = "take it out first, or convert to utf-8"
-	if twin, ok := normalize.LookAlike(bad.Char, to.Encoding.Has); ok && twin != "" {
+	if twin, ok := normalize.LookAlike(bad.Char, to.Encoding.Has); ok && twin != "" && bad.Reason == codec.Unmappable {
 		r.Hint = fmt.Sprintf("write %q instead, or convert to utf-8", twin)
 	}
 	return r

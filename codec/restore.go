@@ -7,22 +7,27 @@ import (
 	"strings"
 )
 
-// reveal is the inverse of conceal. It adds the edits that give each utf-8 in
-// text its stored spelling: the old one if it has any, or else a true one.
-func (e *Editor) reveal(text []byte, edits replacements) replacements {
-	old, shift := e.literal(), 0
-	for _, l := range e.form.trueLabels(old) {
-		shown := word{e.View(), span{l.lo + shift, l.lo + shift + len(viewLabel)}}
-		shift += len(viewLabel) - l.len()
+// restoreDeclarations is the inverse of conceal. It adds the edits that give each
+// label in text that reads as UTF-8 its stored spelling: the old one if it has any,
+// or else a true one.
+func (e *Editor) restoreDeclarations(text []byte, edits replacements) replacements {
+	f, old := e.form, e.literal()
+	before := f.Syntax.labels(old)
+	view, shift := f.conceal(slices.Clone(before), old), 0
+	for _, l := range f.concealed(slices.Clone(before), old) {
+		inView := l.kind.dialect.inView
+		shown := word{view, span{l.lo, l.lo + len(inView)}.moved(shift)}
+		shift += len(inView) - l.len()
 		if now, ok := shown.follow(text); ok {
 			edits = edits.and(replacement{now.span, string(l.of(old))})
 		}
 	}
-	return e.form.revealWritten(old, text, edits)
+	return f.restoreWritten(old, before, text, edits)
 }
 
-// revealWritten adds the edits for the declarations in text that have none yet.
-func (f Form) revealWritten(old, text []byte, edits replacements) replacements {
+// restoreWritten adds the edits for the declarations in text that have none yet.
+// before holds the labels of old.
+func (f Form) restoreWritten(old []byte, before labels, text []byte, edits replacements) replacements {
 	// Labels change length, so one that is in the stored head may lie past it in text.
 	const reach = 2 * HeadSize
 	head := text[:min(len(text), reach)]
@@ -30,47 +35,56 @@ func (f Form) revealWritten(old, text []byte, edits replacements) replacements {
 		// A written CR will end a line. Keeping each CRLF keeps the offsets.
 		head = []byte(strings.NewReplacer("\r\n", "\r\n", "\r", "\n").Replace(string(head)))
 	}
-	before := f.Syntax.labels(old, HeadSize)
-	for n, l := range f.Syntax.labels(head, reach) {
-		stored := f.Syntax.spell(f.Encoding)
-		if i := slices.IndexFunc(before, func(b label) bool { return b.syntax == l.syntax }); i >= 0 {
+	inHead := f.Syntax.headLabels(head, reach)
+	written := f.Syntax.addTailLabels(inHead, text)
+	for n, l := range written {
+		var stored string
+		if i := slices.IndexFunc(before, func(b label) bool { return b.kind == l.kind }); i >= 0 {
 			if f.spells(before[i], old) {
 				stored = string(before[i].of(old))
 			}
 			before = slices.Delete(before, i, i+1)
 		}
-		if l.encoding(head) != UTF8 || slices.ContainsFunc(edits, func(r replacement) bool { return r.lo == l.lo }) {
+		restored := slices.ContainsFunc(edits, func(r replacement) bool { return r.lo < l.hi && l.lo < r.hi })
+		if restored || l.kind.dialect.inView == "" || l.charset(text).Encoding != UTF8 {
 			continue
 		}
 		// It may have been there all along, out of place.
-		if was, ok := (word{text, l.span}).likest(f.spellings(l.syntax, old)); ok {
+		if was, ok := (word{text, l.span}).likest(f.spellings(l.kind, old)); ok {
 			stored = string(was.of(old))
 		}
-		if byKey()[nameKey(stored)] == UTF8 {
-			continue // it was false already
+		if stored == "" && !written.describesOutput(n) {
+			stored = l.kind.dialect.spellFor(f.Encoding, text)
+		}
+		if stored == "" || l.kind.dialect.read(stored).Encoding == UTF8 {
+			continue // it is not about this file, or was false already
 		}
 		// A label that would not be concealed again must be stored as it is written.
 		with := edits.and(replacement{l.span, stored})
-		inHead := slices.DeleteFunc(slices.Clone(with), func(r replacement) bool { return r.hi > len(head) })
-		if len(f.Syntax.labels(inHead.apply(head), HeadSize)) > n {
+		early := slices.DeleteFunc(slices.Clone(with), func(r replacement) bool { return r.hi > len(head) })
+		if n >= len(inHead) || len(f.Syntax.headLabels(early.apply(head), HeadSize)) > n {
 			edits = with
 		}
 	}
 	return edits
 }
 
-// spells reports whether l is a label that a program may know as utf-8.
+// spells reports whether l is a label that a program may know as UTF-8.
 func (f Form) spells(l label, decoded []byte) bool {
-	return l.encoding(decoded) == UTF8 || l.names(decoded, f.Encoding)
+	named := l.charset(decoded).Encoding
+	return named == UTF8 || related(named, f.Encoding)
 }
 
-// spellings yields such labels near the start of a decoded file, whether or not
+// spellings yields such labels near the ends of a decoded file, whether or not
 // they are in declarations.
-func (f Form) spellings(s Syntax, decoded []byte) iter.Seq[word] {
+func (f Form) spellings(k *kind, decoded []byte) iter.Seq[word] {
 	const reach, longest = 16 * HeadSize, 32
 	return func(yield func(word) bool) {
-		for i := 0; i < min(len(decoded), reach); i++ {
-			l := label{span{i, i}, s}
+		for i := 0; i < len(decoded); i++ {
+			if i >= reach {
+				i = max(i, len(decoded)-HeadSize)
+			}
+			l := label{span{i, i}, k}
 			for l.hi < len(decoded) && inLabel(decoded[l.hi]) {
 				l.hi++
 			}

@@ -56,7 +56,7 @@ func TestEditingEveryLineTakesLittleMemory(t *testing.T) {
 }
 
 // Whatever the form and the damage, a merge in step gives the bytes of a full one.
-func TestMergeInStepAgreesWithMerge(t *testing.T) {
+func TestMergeLineByLineAgreesWithMerge(t *testing.T) {
 	const runs = 1500
 	merged := 0
 	for seed := range runs {
@@ -68,14 +68,14 @@ func TestMergeInStepAgreesWithMerge(t *testing.T) {
 		stored := d.stored(f, d.size())
 		old := f.Decode(stored)
 		text := bytes.ReplaceAll(old, []byte("x = 80"), []byte("y = 80"))
-		want, n := newMerge(f, stored, old, text).write(nil, LF)
-		if got, ok := f.mergeInStep(nil, stored, old, text, LF); ok && n == len(text) {
+		want, n := newMerge(f, versions{stored, old, text}, nil).write(nil, LF)
+		if got, ok := f.mergeLineByLine(nil, versions{stored, old, text}, nil, LF); ok && n == len(text) {
 			merged++
 			equal(t, fmt.Sprintf("seed %d, %v", seed, f), got, want)
 		}
 	}
 	if merged < runs/2 {
-		t.Errorf("only %d of %d edits were merged in step", merged, runs)
+		t.Errorf("only %d of %d edits were merged line by line", merged, runs)
 	}
 }
 

@@ -10,12 +10,13 @@ import (
 // spelling. Writing the old text again, as an editor's undo does, or taking the
 // edit out of what reads back, gives the old bytes.
 func TestEditsAroundALabelAreReversible(t *testing.T) {
+	const viewLabel = "utf-8"
 	const body = "名 = text.decode('utf-8')\n文 = 1\n"
 	insertions := []string{"\n", "x\n", "x\ny\n", "<!-- ", "\"", " ", "中", strings.Repeat("a long line\n", 900)}
 	for seed := range 1500 {
 		d := newDice(seed)
 		f := mustForm(t, pick(d, []string{"gbk", "gbk,crlf", "gb18030,cr"}))
-		syntax, spelling := XML+Syntax(d.IntN(int(CSS))), pick(d, []string{"GB2312", "gb2312", "utf-8"})
+		syntax, spelling := pick(d, commonSyntaxes), pick(d, []string{"GB2312", "gb2312", "utf-8"})
 		left, right, _ := strings.Cut(declarations[syntax]+body, "LABEL")
 		disk := func(text string) string { return string(mustEncode(t, f.asStored(), text)) }
 		harm := func(text string) string {

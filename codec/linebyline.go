@@ -8,12 +8,13 @@ import (
 	"slices"
 )
 
-// An inStep is a merge for a large edit that left each line in its place, as sed
+// A lineByLineMerge is a merge for a large edit that left each line in its place, as sed
 // does. An old line whose bytes are what encoding it gives has only its ending to
 // hand on, so just the few others get a full [merge].
-type inStep struct {
+type lineByLineMerge struct {
 	Form
-	stored, old, text []byte
+	versions
+	own ownCodes
 
 	seed    maphash.Seed
 	watched map[uint64]bool // hashes of changed old lines: true until one turns up elsewhere
@@ -22,15 +23,12 @@ type inStep struct {
 	padded, encoded []byte // scratch
 }
 
-// A row is the same line, with its ending, in each of the texts.
-type row struct{ stored, old, text []byte }
-
-// mergeInStep appends the bytes for text. It gives up if lines may have moved.
-func (f Form) mergeInStep(out, stored, old, text []byte, ending EOL) ([]byte, bool) {
-	if bytes.Count(old, newline) != bytes.Count(text, newline) {
+// mergeLineByLine appends the bytes for text. It gives up if lines may have moved.
+func (f Form) mergeLineByLine(out []byte, v versions, own ownCodes, ending EOL) ([]byte, bool) {
+	if bytes.Count(v.old, newline) != bytes.Count(v.text, newline) {
 		return nil, false
 	}
-	s := inStep{Form: f, stored: stored, old: old, text: text, seed: maphash.MakeSeed(), watched: map[uint64]bool{}}
+	s := lineByLineMerge{Form: f, versions: v, own: own, seed: maphash.MakeSeed(), watched: map[uint64]bool{}}
 	if !s.findOdd() {
 		return nil, false
 	}
@@ -38,7 +36,7 @@ func (f Form) mergeInStep(out, stored, old, text []byte, ending EOL) ([]byte, bo
 	if !ok {
 		return nil, false
 	}
-	merged, n := newMerge(f, rest.stored, rest.old, rest.text).write(nil, ending)
+	merged, n := newMerge(f, rest, own).write(nil, ending)
 	filling := f.split(merged)
 	if n < len(rest.text) || filling.count() != len(holes) {
 		return nil, false
@@ -53,12 +51,13 @@ func (f Form) mergeInStep(out, stored, old, text []byte, ending EOL) ([]byte, bo
 	return out, true
 }
 
-func (s *inStep) rows() iter.Seq2[int, row] {
-	return func(yield func(int, row) bool) {
+// rows yields each line, with its ending, in its three versions.
+func (s *lineByLineMerge) rows() iter.Seq2[int, versions] {
+	return func(yield func(int, versions) bool) {
 		stored, old, text := s.stored, s.old, s.text
 		for i := 0; len(old) > 0 || len(text) > 0; i++ {
 			a, b, c := s.lineLen(stored), firstLineLen(old), firstLineLen(text)
-			if !yield(i, row{stored[:a], old[:b], text[:c]}) {
+			if !yield(i, versions{stored[:a], old[:b], text[:c]}) {
 				return
 			}
 			stored, old, text = stored[a:], old[b:], text[c:]
@@ -68,7 +67,7 @@ func (s *inStep) rows() iter.Seq2[int, row] {
 
 // findOdd notes the odd lines, and watches those and a sample of the others. It
 // reports whether each odd line resembles the new one in its place.
-func (s *inStep) findOdd() bool {
+func (s *lineByLineMerge) findOdd() bool {
 	const firstFew, oneIn = 1024, 4096
 	changed := 0
 	for i, r := range s.rows() {
@@ -92,7 +91,7 @@ func (s *inStep) findOdd() bool {
 
 // writeUsual appends the lines that need no merge, and returns the rest with
 // their offsets in out. It reports whether next to none of the watched lines moved.
-func (s *inStep) writeUsual(out []byte) (_ []byte, rest row, holes []int, ok bool) {
+func (s *lineByLineMerge) writeUsual(out []byte) (_ []byte, rest versions, holes []int, ok bool) {
 	const byChance = 16 // an edit may turn one line in so many into another
 	moved, odd := 0, s.odd
 	for i, r := range s.rows() {
@@ -104,18 +103,18 @@ func (s *inStep) writeUsual(out []byte) (_ []byte, rest row, holes []int, ok boo
 		first, watched := s.watched[hash]
 		if first {
 			if s.watched[hash], moved = false, moved+1; moved > len(s.watched)/byChance {
-				return nil, row{}, nil, false
+				return nil, versions{}, nil, false
 			}
 		}
 		if len(odd) > 0 && odd[0] == i {
 			odd = odd[1:]
-		} else if content, ok := s.encodeContent(r.text); ok && !watched && resemble(r.old, r.text) {
+		} else if content, ok := s.encodeContent(r.text); ok && !watched && !s.own.anyIn(r.text) && resemble(r.old, r.text) {
 			if _, ending := s.cutEnding(r.stored); ending != Keep {
 				out = s.Encoding.appendEnding(append(out, content...), ending)
 				continue
 			}
 		}
-		rest = row{append(rest.stored, r.stored...), append(rest.old, r.old...), append(rest.text, r.text...)}
+		rest = versions{append(rest.stored, r.stored...), append(rest.old, r.old...), append(rest.text, r.text...)}
 		if len(r.text) > 0 {
 			holes = append(holes, len(out))
 		}
@@ -128,7 +127,7 @@ var padding = bytes.Repeat([]byte{0xFF}, len(window{}))
 
 // encodeContent returns the bytes for a line without its LF, if nothing about it
 // needs care. They are good until the next call.
-func (s *inStep) encodeContent(line []byte) (_ []byte, ok bool) {
+func (s *lineByLineMerge) encodeContent(line []byte) (_ []byte, ok bool) {
 	last := len(line) - 1
 	if last < 0 || line[last] != '\n' || last > 0 && line[last-1] == '\r' && s.EOL != Keep {
 		return nil, false
