@@ -73,9 +73,7 @@ func (f *forms) usualIn(dir string) *codec.Encoding {
 }
 
 func declares(name string, text []byte) bool {
-	head := text[:min(len(text), codec.HeadSize)]
-	_, declared := codec.Declared(codec.SyntaxOf(name, head), head)
-	return declared
+	return codec.Declared(codec.SyntaxOf(name, text), text).Encoding != nil
 }
 
 // obvious returns the form of some lines of a file, if they leave no need to look at the rest.
