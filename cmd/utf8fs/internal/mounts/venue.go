@@ -8,6 +8,8 @@ import (
 // Venue is a way of giving one command a mount.
 type Venue interface {
 	Mount() error
+	// Path is where this process reaches a mount that it has made, or "".
+	Path() string
 	// Run is as [child.Signals.Run].
 	Run(child.Signals, child.Job) error
 	// Close returns once the mount has ended, unless other processes still use it.
@@ -26,6 +28,8 @@ type privateVenue struct {
 }
 
 func (v *privateVenue) Mount() error { return v.request.startIn(v.Link) }
+
+func (v *privateVenue) Path() string { return v.Root() + v.request.Dir }
 
 func (v *privateVenue) Close() error {
 	if v.Space.Close(); v.request.ended != nil && !v.Inhabited() {
@@ -49,6 +53,8 @@ func (v *sharedVenue) Mount() (err error) {
 	return err
 }
 
+func (v *sharedVenue) Path() string { return v.request.Dir }
+
 func (v *sharedVenue) Close() error {
 	if v.lease == nil {
 		return nil
@@ -69,6 +75,8 @@ type existingVenue struct {
 }
 
 func (v *existingVenue) Mount() error { return v.request.join(v.mount, v.strict) }
+
+func (*existingVenue) Path() string { return "" }
 
 func (*existingVenue) Close() error { return nil }
 

@@ -84,6 +84,9 @@ func (s *Space) setUp() error {
 	return nil
 }
 
+// Root returns the path at which the space's top folder is reached from outside.
+func (s *Space) Root() string { return fmt.Sprintf("/proc/%d/root", s.holder.Process.Pid) }
+
 // Close ends the holder if it has not been given a command.
 func (s *Space) Close() {
 	_, _ = s.orders.Close(), s.Link.Close()
