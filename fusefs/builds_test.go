@@ -140,9 +140,9 @@ func TestWhoGetsTheStoredBytes(t *testing.T) {
 // The server has a bounded wait for pages on their way to the kernel. Were each open to sit it out, the loop would take minutes.
 func TestWriterDoesNotWaitForAReaderOfStoredBytes(t *testing.T) {
 	t.Parallel()
-	tree := mounttest.Mounted(t, amongGBK(files{"a.c": "int a;\n"}), "--raw-for", "hold.sh")
-	runChecked(tree, tree.Dir, `mkfifo ../in ../out; echo 'exec 3< a.c; echo > ../out; read x < ../in' > ../hold.sh
-		sh ../hold.sh & read -r < ../out; trap 'echo > ../in' EXIT
+	tree := mounttest.Mounted(t, amongGBK(files{"a.c": "int a;\n"}), "--raw-for", "dash")
+	runChecked(tree, tree.Dir, `mkfifo ../in ../out
+		dash -c 'exec 3< a.c; echo > ../out; read x < ../in' & read -r < ../out; trap 'echo > ../in' EXIT
 		timeout 60 bash -ec 'for _ in $(seq 100); do echo "int b;" >> a.c; : <> a.c; done'`)
 	wantSides(tree, "a.c", asIs("int a;\n"+strings.Repeat("int b;\n", 100)))
 }

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -45,6 +46,8 @@ type process struct {
 	// parent is the answer that it was born under, which holds when the parent has gone.
 	parent *Program
 	seen   time.Time
+	// away says that it was judged by a working folder that it is only visiting. It is not remembered.
+	away bool
 }
 
 // NewTable returns the table of a mount that this process serves.
@@ -88,13 +91,13 @@ func (t *Table) Identify(thread PID) *Program {
 	if last, ok := t.processes.Peek(thread); !ok || time.Since(last.seen) > idTime {
 		pid = thread.process()
 	}
-	p := t.look(pid, 0).program
-	if pid != thread {
+	p := t.look(pid, 0)
+	if pid != thread && !p.away {
 		t.mu.Lock()
-		threads[thread] = p
+		threads[thread] = p.program
 		t.mu.Unlock()
 	}
-	return p
+	return p.program
 }
 
 // Scanning returns the version control that the thread was a moment ago, or nil.
@@ -135,7 +138,9 @@ func (t *Table) look(pid PID, depth int) *process {
 		now.program = t.decide(pid, t.imageOf(pid, now, s.name), now.parent)
 	}
 	now.program.Job = s.job
-	t.processes.Add(pid, now)
+	if !now.away {
+		t.processes.Add(pid, now)
+	}
 	return now
 }
 
@@ -143,7 +148,12 @@ func (t *Table) imageOf(pid PID, p *process, name string) *image {
 	file, err := FileAt(pid.path("exe"))
 	return &image{
 		executable: p.executable, args: p.args, startedAs: name, inMount: err == nil && file.Device == t.Device(),
-		variable: pid.variable, workDir: pid.WorkDir,
+		variable: pid.variable,
+		workDir: func() string {
+			dir := pid.WorkDir()
+			p.away = strings.HasPrefix(path.Base(dir), "hsperfdata_") // where a JVM goes for a moment as it starts
+			return dir
+		},
 	}
 }
 
