@@ -65,6 +65,8 @@ func (r *RefusalError) explainText(bad *codec.Error, arg string, candidates []Ca
 			r.Hint = fmt.Sprintf("write %s instead, mount with --fold, or run: %s", strconv.QuoteToGraphic(twin), convert)
 		} else if ok {
 			r.Hint = "leave it out, mount with --fold, or run: " + convert
+		} else if plain, ok := normalize.ForEmoji(bad.Char, bad.Encoding.Has); ok {
+			r.Hint = fmt.Sprintf("write %s instead, leave it out, or run: %s", strconv.QuoteToGraphic(plain), convert)
 		}
 	}
 	if bad.Char != 0 {

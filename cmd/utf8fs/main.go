@@ -73,7 +73,8 @@ the encoding cannot hold is refused, and the file stays as it was.`,
 		mountCommand(), unmountCommand(), runCommand(), rawCommand(), statusCommand(), gitSetupCommand(),
 		scanCommand(), pinCommand(), logCommand(), undoCommand(),
 		convertCommand(), replaceCommand(), normalizeCommand(), decodeCommand(), docxCommand(),
-		serveCommand(), holdCommand(), carryCommand(), workCommand(), textconvCommand(), manCommand(),
+		serveCommand(), holdCommand(), carryCommand(), workCommand(), hookCommand(),
+		textconvCommand(), manCommand(),
 	)
 	addRelays(root)
 	checkBuiltIns(root)

@@ -10,12 +10,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/agents"
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/child"
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/config"
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/mounts"
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/ui"
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/workspace"
-	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/worktrees"
 	"github.com/utf8fs/utf8fs/fusefs/caller"
 	"github.com/utf8fs/utf8fs/records"
 )
@@ -25,7 +25,8 @@ const refusalsListed = 10
 
 type runOptions struct {
 	config.Flags
-	at string
+	at         string
+	noBriefing bool
 }
 
 func runCommand() *cobra.Command {
@@ -35,7 +36,8 @@ func runCommand() *cobra.Command {
 		Short: "Run a command, such as an agent or a shell, with the project shown as UTF-8",
 		Long: `Run shows SOURCE, or else the project around the current folder, as UTF-8 at its own
 path, to CMD and what it starts. Other programs still see the source. The
-repository's worktrees are shown too, and git's output is readable. When CMD ends,
+repository's worktrees are shown too, and git's output is readable. A known coding
+agent is told of the encodings, and of the reason for a refused save. When CMD ends,
 run lists the saves that were refused, and exits with CMD's status.`,
 		Example: `  cd project && utf8fs run -- claude
   utf8fs run --fold project -- bash
@@ -61,6 +63,7 @@ run lists the saves that were refused, and exits with CMD's status.`,
 	}
 	o.Register(cmd)
 	cmd.Flags().StringVar(&o.at, "at", "", "mount at `DIR`, where all your programs see it, instead of in a private namespace")
+	cmd.Flags().BoolVar(&o.noBriefing, "no-briefing", false, "start an agent as typed, with no lines for its model and no hook")
 	return cmd
 }
 
@@ -106,6 +109,9 @@ func (o *runOptions) run(w *workspace.Workspace, r *mounts.Request, args []strin
 	}
 	if err := v.Mount(); err != nil {
 		return errors.Join(err, v.Close())
+	}
+	if !o.noBriefing {
+		defer brief(w, r, &job)()
 	}
 	outcome := v.Run(signals, job)
 	_ = os.Chdir("/") // a run that was started in the mount would keep it busy
@@ -167,20 +173,39 @@ func newJob(w *workspace.Workspace, r *mounts.Request, args []string) (child.Job
 	return child.Job{Args: args, Dir: dir, Env: append([]string{caller.RawVariable + "="}, gitEnv...)}, err
 }
 
-func listRefusals(r *mounts.Request, since time.Time) error {
-	var refusals []records.Entry
-	trees := append(worktrees.Linked(r.Source), worktrees.Main(r.Source))
-	err := records.NewLog(r.LogPath(), r.Source).Read("/", func(e records.Entry) {
-		isIn := func(tree string) bool { return e.Source == records.Text(tree) }
-		switch {
-		case e.Event != records.Refused || e.Time.Before(since):
-		case isIn(r.Source):
-			refusals = append(refusals, e)
-		case slices.ContainsFunc(trees, isIn):
-			e.Path = filepath.Join(e.Source, e.Path)
-			refusals = append(refusals, e)
-		}
+// brief tells the job's model about the project, if the job is an agent. It returns the clean-up.
+func brief(w *workspace.Workspace, r *mounts.Request, job *child.Job) func() {
+	done, err := agents.Brief(job, &agents.Project{
+		Source: r.Source, Shown: r.Dir, Log: r.LogPath(), Fold: r.Options.Fold, ReadOnly: r.Options.ReadOnly,
+		Folder: filepath.Join(r.Options.StateDir, "agents", mounts.KeyOf(r.Source)),
+		Encodings: func() []string {
+			place := w.Locate(r.Source)
+			place.Root = r.Source
+			tree, err := w.Tree(&place)
+			if err != nil {
+				return nil // the lines then name none
+			}
+			return tree.Encodings(place.Through != nil)
+		},
 	})
+	if err != nil {
+		ui.Say("%s starts without some of its briefing: %v", job.Args[0], err)
+	}
+	return done
+}
+
+func hookCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:    agents.HookCommand,
+		Short:  "Be an agent's hook, which adds the reason for a refusal to a tool's result",
+		Hidden: true,
+		Args:   takes(0, 0),
+		RunE:   func(*cobra.Command, []string) error { return agents.Hook(os.Stdin, os.Stdout) },
+	}
+}
+
+func listRefusals(r *mounts.Request, since time.Time) error {
+	refusals, err := agents.Refusals(r.LogPath(), r.Source, since)
 	if len(refusals) == 0 {
 		return err
 	}

@@ -72,12 +72,20 @@ func TestChangesGiveOriginalPositions(t *testing.T) {
 func TestFold(t *testing.T) {
 	for e, c := range map[*codec.Encoding][2]string{
 		codec.ShiftJIS:    {"〜−—·‖¥–\u00A0“", "～－―・∥￥- “"},
-		codec.GBK:         {"・•—µ", "··—μ"},
-		codec.Windows1252: {"−～，—μ→", "-~,—µ→"},
+		codec.GBK:         {"・•—µ✓✔\uFE0F✗➜⇒™✅", "··—μ√√×→=>(TM)✅"},
+		codec.Windows1252: {"−～，—μ→⟵✓™", "-~,—µ-><-v™"},
 		codec.ASCII:       {"“é”\U0010FEE9", "\"é\"\U0010FEE9"},
 	} {
 		if got, _ := normalize.Fold([]byte(c[0]), e.Has); string(got) != c[1] {
 			t.Errorf("%v: got %q, want %q", e, got, c[1])
+		}
+	}
+}
+
+func TestForEmoji(t *testing.T) {
+	for emoji, want := range map[rune]string{'✅': "√", '❌': "×", '⚠': "!", '🎉': ""} {
+		if got, ok := normalize.ForEmoji(emoji, codec.GBK.Has); got != want || ok != (want != "") {
+			t.Errorf("%c: got %q, %v, want %q", emoji, got, ok, want)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package normalize
 
 import (
 	"slices"
+	"strings"
 	"unicode/utf8"
 )
 
@@ -65,8 +66,41 @@ var twins = [][]rune{
 	{'\u20A9', '\uFFE6'},                               // won
 }
 
+// symbols have stand-ins, the best first and ASCII last. Unlike twins they are not exchanged the other way.
+var symbols = []struct {
+	these    string
+	standIns []string
+}{
+	{"✓✔☑🗸", []string{"✓", "√", "v"}},
+	{"✗✘✕✖☒", []string{"×", "x"}},
+	{"→⟶➔➜➝➞➡⇢⮕↦", []string{"→", "->"}},
+	{"←⟵⬅⇠", []string{"←", "<-"}},
+	{"↔⟷", []string{"↔", "<->"}},
+	{"⇒⟹", []string{"⇒", "=>"}},
+	{"⇐⟸", []string{"⇐", "<="}},
+	{"⇔⟺", []string{"⇔", "<=>"}},
+	{"↑⬆", []string{"↑", "^"}},
+	{"↓⬇", []string{"↓", "v"}},
+	{"™", []string{"(TM)"}},
+	{"®", []string{"(R)"}},
+	{"©", []string{"(C)"}},
+	{"\uFE0E\uFE0F", []string{""}}, // these only choose how the symbol before them is drawn
+}
+
+// plainEmoji are the symbols that a writer could use for an emoji. [Fold] stores nothing for one, as it is another character.
+var plainEmoji = map[rune]rune{'✅': '✓', '❌': '✗', '❎': '✗', '⚠': '!', '❗': '!', '❓': '?', '⭐': '*'}
+
+// ForEmoji is like [LookAlike], for the emoji that have a plain meaning.
+func ForEmoji(r rune, can func(rune) bool) (string, bool) {
+	plain, ok := plainEmoji[r]
+	if !ok || !can(plain) {
+		return LookAlike(plain, can)
+	}
+	return string(plain), true
+}
+
 // LookAlike returns what can stand for r where only the characters that can
-// accepts are allowed: a twin such as U+FF5E for U+301C, or else the ASCII that
+// accepts are allowed: a twin such as U+FF5E for U+301C, a stand-in for a symbol, or else the ASCII that
 // [Text] gives, which is empty for an invisible character.
 func LookAlike(r rune, can func(rune) bool) (string, bool) {
 	if r < utf8.RuneSelf {
@@ -79,6 +113,16 @@ func LookAlike(r rune, can func(rune) bool) (string, bool) {
 		for _, twin := range group {
 			if twin != r && can(twin) {
 				return string(twin), true
+			}
+		}
+	}
+	for _, row := range symbols {
+		if !strings.ContainsRune(row.these, r) {
+			continue
+		}
+		for _, standIn := range row.standIns {
+			if !strings.ContainsFunc(standIn, func(c rune) bool { return c >= utf8.RuneSelf && (c == r || !can(c)) }) {
+				return standIn, true
 			}
 		}
 	}

@@ -39,13 +39,14 @@ func isOwnFolder(path string) bool {
 	return syscall.Lstat(path, &st) == nil && st.Mode&syscall.S_IFMT == syscall.S_IFDIR && int(st.Uid) == os.Geteuid()
 }
 
-func keyOf(path string) string { return fmt.Sprintf("%012x", xxh3.HashString(path)>>16) }
+// KeyOf returns a short name for a path.
+func KeyOf(path string) string { return fmt.Sprintf("%012x", xxh3.HashString(path)>>16) }
 
 // SharedDir returns the real path at which run mounts a source that it cannot cover.
 // It is always the same, since agents and build tools key their own state by path.
 func SharedDir(source string) (string, error) {
 	dir, err := runtimeDir()
-	return filepath.Join(dir, keyOf(source), filepath.Base(source)), err
+	return filepath.Join(dir, KeyOf(source), filepath.Base(source)), err
 }
 
 // lease is one run's share in a mount that everyone sees. Runs and their commands hold
@@ -182,7 +183,7 @@ func (l *lease) lockFile(suffix string) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return records.OpenPrivate(filepath.Join(dir, keyOf(l.dir)+"."+suffix), os.O_RDWR|os.O_CREATE)
+	return records.OpenPrivate(filepath.Join(dir, KeyOf(l.dir)+"."+suffix), os.O_RDWR|os.O_CREATE)
 }
 
 func flock(f *os.File, how int) error {

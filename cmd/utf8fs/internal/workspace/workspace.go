@@ -177,7 +177,7 @@ func (w *Workspace) Tree(p *Place) (*Tree, error) {
 		w.repaired[o.StateDir] = true
 		ui.Report(w.Mounts.Repair(o.Config)) // it may be about another source, so this command goes on
 	}
-	if source.IsArchive(p.Root) {
+	if source.IsArchive(p.Root) || o.Siblings.Archives {
 		if err := w.Unlock(p.Root, &o); err != nil {
 			return nil, err
 		}
