@@ -20,6 +20,8 @@ hg          test            mercurial
 /usr/lib/python3/dist-packages/pygit2 test python3-pygit2
 bwrap       test            bubblewrap
 getfattr    test            attr
+inotifywait test            inotify-tools
+ssh         test            openssh-client
 node        test            nodejs
 patch       test            patch
 perl        test            perl

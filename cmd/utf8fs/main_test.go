@@ -24,7 +24,7 @@ func TestMain(m *testing.M) {
 	if startedAsGit() { // in the map, it would be the git of every script
 		main()
 	}
-	testscript.Main(m, map[string]func(){"utf8fs": main})
+	testscript.Main(m, map[string]func(){"utf8fs": main, "landlocked": landlocked})
 }
 
 // Texts that scripts refer to as $ZH and $JA; each is clear evidence of its encoding.
@@ -33,16 +33,18 @@ const (
 	japanese = `// 設定ファイルを読み込んで、その内容を画面に表示します\nint limit = 80;\n`
 )
 
-func TestScripts(t *testing.T) {
-	testscript.Run(t, testscript.Params{
-		Dir:                 "testdata",
+func TestScripts(t *testing.T) { testscript.Run(t, scriptsIn("testdata")) }
+
+func scriptsIn(dir string) testscript.Params {
+	return testscript.Params{
+		Dir:                 dir,
 		RequireExplicitExec: true,
 		Setup:               setUp,
 		Condition:           func(name string) (bool, error) { return name == "root" && os.Geteuid() == 0, nil },
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"put": put, "holds": holds, "exits": exits, "zip": makeZip, "server": serverOf,
 		},
-	})
+	}
 }
 
 func setUp(env *testscript.Env) error {

@@ -67,7 +67,7 @@ type follower struct {
 }
 
 func newFollower(r *Request) *follower {
-	return &follower{Request: r, linked: slices.Contains(worktrees.Linked(r.Source), r.Source)}
+	return &follower{Request: r, linked: worktrees.GitLink(r.Source) != ""}
 }
 
 // start covers the worktrees that there are, and goes on to look for those that are added from outside.
