@@ -182,12 +182,6 @@ func Usual(dir string) *codec.Encoding {
 	return usual
 }
 
-// EncodingOf returns the name of the encoding that a file of a mount is stored in, or "".
-func EncodingOf(path string) string {
-	name, _ := attribute(path, control.XattrEncoding)
-	return name
-}
-
 // Ask returns the server's answer about a process or a program, which the attribute names.
 func (m *Mount) Ask(name string) (answer control.Answer, err error) {
 	text, err := attribute(m.via+m.Dir, name)

@@ -47,7 +47,10 @@ func (t *Tree) Encodings(covered bool) []string {
 
 func (t *Tree) encodingOf(name string, covered bool) string {
 	if covered {
-		return mounts.EncodingOf(path.Join(t.Path, name))
+		if enc := mounts.EncodingOf(path.Join(t.Path, name)); enc != nil {
+			return enc.Name()
+		}
+		return ""
 	}
 	r, err := t.Describe(name)
 	if err != nil {
