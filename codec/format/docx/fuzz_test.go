@@ -1,6 +1,7 @@
 package docx_test
 
 import (
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -53,15 +54,30 @@ func FuzzSave(f *testing.F) {
 	for i, text := range []string{"", "**a** [b](c)", "\n\n- a\n  1. b\n\n", "\n| a | b |\n", "[^n]\n\n[^n]: c\n\n", "\n> q\n```\nc\n```\n"} {
 		f.Add(uint8(i), uint16(40*i), uint8(9*i), text)
 	}
-	f.Fuzz(func(t *testing.T, seed uint8, at uint16, removed uint8, text string) {
-		stored := generate(uint64(seed), 0).Bytes()
-		view := viewOf(t, stored)
-		start := int(at) % len(view)
-		result, err := open(t, stored, []docx.Tracking{docx.TrackOff, docx.TrackOn}[seed%2]).
-			Apply([]byte(view[:start] + text + view[min(start+int(removed), len(view)):]))
-		if checkError(t, err); result.Changed {
-			checkValid(t, stored, result.Stored)
-			checkReadable(t, result.Stored)
+	f.Fuzz(checkAnySave)
+}
+
+func TestAnyTypingIsStoredOrRefused(t *testing.T) {
+	forEachSeed(t, func(t *testing.T, seed uint64, _ []byte) {
+		r := rand.New(rand.NewPCG(seed, 6))
+		for range 10 {
+			text := ""
+			for range r.IntN(5) {
+				text += pick(r, awkward(r), "\n", "\n\n", " ", "  ", "word")
+			}
+			checkAnySave(t, uint8(seed), uint16(r.Uint32()), uint8(r.IntN(2)*r.IntN(100)), text)
 		}
 	})
+}
+
+func checkAnySave(t *testing.T, seed uint8, at uint16, removed uint8, typed string) {
+	stored := generate(uint64(seed), 0).Bytes()
+	view := viewOf(t, stored)
+	start := int(at) % len(view)
+	text := view[:start] + typed + view[min(start+int(removed), len(view)):]
+	result, err := open(t, stored, []docx.Tracking{docx.TrackOff, docx.TrackOn}[at%2]).Apply([]byte(text))
+	if checkError(t, err); result.Changed {
+		checkValid(t, stored, result.Stored)
+		checkReadable(t, result.Stored)
+	}
 }

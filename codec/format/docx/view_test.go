@@ -119,6 +119,7 @@ func TestView(t *testing.T) {
 			doc(plain("1. typed"), plain("# no"), plain("*a* ⟦b⟧ <b>c</b> &amp;"), plain("- x")),
 			"1\\. typed\n\n\\# no\n\n\\*a\\* \\⟦b⟧ \\<b>c\\</b> \\&amp;\n\n\\- x",
 		},
+		"U+FEFF is no BOM": {doc(plain("\uFEFFa")), "\n\uFEFFa"},
 		"no escapes": {
 			doc(plain("[Note]: text"), plain("By:____(Title)____"), plain("_____"), plain("~5 * 3 < a_b <tag> http://a.b/_c [x] C:\\dir")),
 			"[Note]: text\n\nBy:____(Title)____\n\n_____\n\n~5 * 3 < a_b <tag> http://a.b/_c [x] C:\\dir",

@@ -1,6 +1,8 @@
 package markdown
 
 import (
+	"flag"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -16,10 +18,9 @@ func checkReadsBack(t *testing.T, text *Text) {
 	view := Write(text)
 	parsed, err := Parse(view, nil)
 	if err != nil {
-		t.Fatalf("%q: %v", view, err)
-	}
-	if line, _ := Difference(text, parsed); line > 0 {
-		t.Fatalf("%q does not read back at line %d:\n got %+v\nwant %+v", view, line, parsed.Body, text.Body)
+		t.Errorf("%q: %v", view, err)
+	} else if line, _ := Difference(text, parsed); line > 0 {
+		t.Errorf("%q does not read back as %q", view, Keys(text.Body...))
 	}
 }
 
@@ -54,36 +55,52 @@ func FuzzParse(f *testing.F) {
 	})
 }
 
-// FuzzWrite holds that any characters, in any formats and any kind of block, read back.
-// The characters are divided at each "/", and each byte of formats is for one of the pieces.
 func FuzzWrite(f *testing.F) {
 	f.Add("a *b*/ c /`d`/注：/1. <b>e</b> | \\/⟦f⟧ &lt; [^g]: __h__", []byte{1, 3, 64, 4, 0, 128}, uint8(0))
-	f.Add("- a/[b](c)/#", []byte{0, 130, 255}, uint8(4))
 	f.Fuzz(func(t *testing.T, characters string, formats []byte, kind uint8) {
-		if !storable(characters) || len(formats) == 0 {
-			t.Skip()
+		if storable(characters) && len(formats) > 0 {
+			checkAnySpans(t, characters, formats, kind)
 		}
-		var spans []Span
-		for i, piece := range strings.Split(OneLine(characters), "/") {
-			s := Span{Text: piece, Format: Format(formats[i%len(formats)])}
-			if piece == "" {
-				s.ID = []ID{LineBreak, PageBreak, "^1", "#1a2b"}[s.Format%4]
-			}
-			if s.Format&linked != 0 {
-				s.Link = "u" + piece
-			}
-			if s.Format &^= linked; s.Format&Lowered != 0 {
-				s.Format &^= Raised
-			}
-			spans = append(spans, s)
+	})
+}
+
+var randomLines = flag.Int("lines", 5000, "the number of random lines to write and parse")
+
+func TestAnyCharactersInAnyFormatsReadBack(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	pieces := strings.Split("/,/,/,/,/, , ,a,b,1,汉,。,*,**,_,__,~,~~,`,``,[,],(,),![,[^,^,:,<,>,<b>,</b>,<br>,<p>,&,amp;,#,-,+,.,|,\\,⟦,⟧,=,@,\t,\u00A0,\u3000,\uFEFF,\u0085,\"", ",")
+	for range *randomLines {
+		characters, formats := "", make([]byte, 5)
+		for range 1 + r.IntN(12) {
+			characters += pieces[r.IntN(len(pieces))]
 		}
-		b := Block{Spans: Normalize(spans)}
-		if len(b.Spans) == 0 {
-			t.Skip()
+		for i := range formats {
+			formats[i] = byte(r.Uint32() & r.Uint32())
 		}
+		checkAnySpans(t, characters, formats, uint8(r.IntN(5)))
+	}
+}
+
+// checkAnySpans divides characters at each "/", and gives each piece the next of the formats. An empty piece is a mark.
+func checkAnySpans(t *testing.T, characters string, formats []byte, kind uint8) {
+	var spans []Span
+	for i, piece := range strings.Split(OneLine(characters), "/") {
+		s := Span{Text: piece, Format: Format(formats[i%len(formats)])}
+		if piece == "" {
+			s.ID = []ID{LineBreak, PageBreak, "^1", "#1a2b"}[s.Format%4]
+		}
+		if s.Format&linked != 0 {
+			s.Link = "u" + piece
+		}
+		if s.Format &^= linked; s.Format&Lowered != 0 {
+			s.Format &^= Raised
+		}
+		spans = append(spans, s)
+	}
+	if b := (Block{Spans: Normalize(spans)}); len(b.Spans) > 0 {
 		checkReadsBack(t, &Text{Body: []Block{[]Block{
 			b, {Kind: Heading, Level: 2, Spans: b.Spans}, {Kind: Item, Spans: b.Spans}, {Kind: Quote, Spans: b.Spans},
 			{Kind: Table, Rows: []Row{{Cells: []Cell{{Blocks: []Block{b, b}}}}}},
 		}[kind%5]}})
-	})
+	}
 }

@@ -106,16 +106,17 @@ func (w *writer) block(b *Block) {
 	case Table:
 		w.table(b.Rows)
 	default:
-		w.line(w.paragraph(b))
+		line := w.paragraph(b)
+		if len(w.out) == 0 && strings.HasPrefix(line, "\uFEFF") { // at the very start it would be taken for a BOM
+			w.line("")
+			b.Line++
+		}
+		w.line(line)
 	}
 }
 
 func (w *writer) paragraph(b *Block) string {
-	line := escapeStart(w.inline.spell(spansOf(b, nil), false))
-	if rest, ok := strings.CutPrefix(line, "\uFEFF"); ok && len(w.out) == 0 {
-		return "&#xFEFF;" + rest // or it would be taken for a BOM
-	}
-	return line
+	return escapeStart(w.inline.spell(spansOf(b, nil), false))
 }
 
 // spansOf appends all that a block has in its line.
