@@ -27,7 +27,7 @@ import (
 
 var errPatch = records.Refuse(unix.EIO, records.GitApply,
 	"this patch would put UTF-8 text into a file in another encoding",
-	"apply it with: patch -p1 < PATCH")
+	"apply it with: patch -p1 < PATCH, or with the git that utf8fs run puts on the PATH")
 
 // patches holds what each running program that applies a patch has replaced so far.
 type patches struct {

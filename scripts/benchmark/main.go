@@ -114,6 +114,7 @@ func (b *bench) groups(realTrees []string) []group {
 	}
 	return []group{
 		{"agent", append(b.agentRows(medium), b.buildRow(), b.npmRow(small), b.deleteRow(medium), b.decodeRow(smallText, 4*time.Millisecond))},
+		{"git", b.gitRows()},
 		{"mount", append(b.mountRows(medium), b.listingRow(medium))},
 		{"large", pick(b.quick, nil, b.largeTreeRows(largest))},
 		{"real", realRows},

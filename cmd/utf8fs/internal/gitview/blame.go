@@ -5,10 +5,8 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 
-	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/gitpatch"
 	"github.com/utf8fs/utf8fs/codec"
 )
 
@@ -71,22 +69,33 @@ func (s *session) pathOfOperand(operands []string) string {
 
 // textOfBlame returns where the file's text starts in each line, or -1, and all of that text.
 func textOfBlame(lines [][]byte, porcelain bool) (starts []int, text []byte) {
-	// The line number ends what git says of a line: " 12) ", or "\t12)" in annotate's layout.
-	number := regexp.MustCompile(` \d+\) |\t\d+\)`)
 	for _, line := range lines {
 		start := -1
-		if porcelain {
-			if line[0] == '\t' {
-				start = 1
-			}
-		} else if at := number.FindIndex(line); at != nil {
-			if start = at[1]; line[0] == '\x1b' {
-				start = len(line) - len(gitpatch.SkipColours(line[start:]))
-			}
+		if !porcelain {
+			start = afterLineNumber(line)
+		} else if line[0] == '\t' {
+			start = 1
 		}
 		if starts = append(starts, start); start >= 0 {
 			text = append(text, line[start:]...)
 		}
 	}
 	return starts, text
+}
+
+// afterLineNumber finds the end of what git says of a line: " 12) ", or "\t12)" in annotate's layout.
+func afterLineNumber(line []byte) int {
+	for i, c := range line {
+		if c != ')' {
+			continue
+		}
+		switch before := bytes.TrimRight(line[:i], "0123456789"); {
+		case len(before) == i:
+		case bytes.HasSuffix(before, []byte("\t")):
+			return i + 1
+		case bytes.HasSuffix(before, []byte(" ")) && bytes.HasPrefix(line[i:], []byte(") ")):
+			return len(line) - len(bytes.TrimPrefix(line[i+2:], []byte("\x1b[m"))) // --color-lines ends there
+		}
+	}
+	return -1
 }

@@ -56,7 +56,7 @@ func resolveIn(dir, path string) string {
 }
 
 // expandAliases leaves alone an alias that runs a shell, and whatever git would refuse.
-func (c *commandLine) expandAliases(git string, env []string) {
+func (c *commandLine) expandAliases(git string, env []string) (runsShell bool) {
 	ask := func(args ...string) string {
 		cmd := exec.Command(git, slices.Concat(c.global, args)...)
 		cmd.Dir, cmd.Env = c.dir, env
@@ -65,12 +65,17 @@ func (c *commandLine) expandAliases(git string, env []string) {
 	}
 	for seen := []string{""}; rowOf(c.subcommand) == nil && !listed(plainCommands, c.subcommand) && !slices.Contains(seen, c.subcommand); {
 		seen = append(seen, c.subcommand)
-		words, err := shellquote.Split(ask("config", "--get", "alias."+c.subcommand))
-		if err != nil || len(words) == 0 || strings.HasPrefix(words[0], "!") || listed(ask("--list-cmds=main,others"), c.subcommand) {
-			return
+		alias := ask("config", "--get", "alias."+c.subcommand)
+		if alias == "" || listed(ask("--list-cmds=main,others"), c.subcommand) {
+			return false
+		}
+		words, err := shellquote.Split(alias)
+		if err != nil || alias[0] == '!' {
+			return alias[0] == '!'
 		}
 		c.take(append(words, c.args...))
 	}
+	return false
 }
 
 // has reports whether one of the listed options comes before any "--", with or without "=value".

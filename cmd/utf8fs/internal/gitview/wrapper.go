@@ -34,6 +34,8 @@ type handler func(*session) error
 var (
 	errAsItIs = errors.New("hand the command to git")
 	errExact  = errors.New("hand the command to git, without textconv")
+	// errRunsScripts is errAsItIs for a git whose hooks, or whose shell alias, are to find this git again.
+	errRunsScripts = errors.New("hand the command to git, and stay on the PATH")
 )
 
 // A row gives a handler to some subcommands.
@@ -62,7 +64,7 @@ var rows = []row{
 const plainCommands = `status rev-parse rev-list ls-files ls-tree cat-file config branch tag remote fetch pull push
 	clone init switch merge rebase cherry-pick revert rm mv clean worktree describe merge-base symbolic-ref
 	for-each-ref show-ref check-ignore check-attr update-index update-ref diff-files diff-index diff-tree
-	format-patch write-tree read-tree commit-tree ls-remote shortlog version var help`
+	format-patch write-tree read-tree commit-tree ls-remote shortlog maintenance version var help`
 
 func listed(list, word string) bool { return slices.Contains(strings.Fields(list), word) }
 
@@ -88,6 +90,8 @@ func Main(args []string) error {
 	switch err := dispatch(git, env, parseCommandLine(args)); {
 	case errors.Is(err, errExact):
 		env = gitsetup.WithoutTextconv(env)
+	case errors.Is(err, errRunsScripts):
+		env = gitsetup.WithWrapperForScripts(env)
 	case !errors.Is(err, errAsItIs):
 		return err
 	}
@@ -95,7 +99,9 @@ func Main(args []string) error {
 }
 
 func dispatch(git string, env []string, c *commandLine) error {
-	c.expandAliases(git, env)
+	if runsShell := c.expandAliases(git, env); runsShell {
+		return errRunsScripts
+	}
 	r := rowOf(c.subcommand)
 	if r == nil || c.has("--help") || slices.Equal(c.args, []string{"-h"}) {
 		return errAsItIs
@@ -106,6 +112,9 @@ func dispatch(git string, env []string, c *commandLine) error {
 	}
 	if errors.Is(route, errExact) {
 		return route
+	}
+	if route != nil && c.subcommand == "commit" {
+		return errRunsScripts
 	}
 	s := openSession(git, env, c)
 	switch {
