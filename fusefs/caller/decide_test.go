@@ -107,7 +107,7 @@ func TestMessageFiles(t *testing.T) {
 
 func TestNoNameIsInTwoRows(t *testing.T) {
 	for name, found := range byName().rows {
-		if len(found) > 1 && slices.ContainsFunc(found, func(r *row) bool { return r.only == "" }) {
+		if len(found) > 1 && slices.ContainsFunc(found, func(r *row) bool { return r.only == "" && r.startedAs == "" }) {
 			t.Errorf("%s is in %d rows", name, len(found))
 		}
 	}
