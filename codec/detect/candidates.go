@@ -170,7 +170,7 @@ type reader struct {
 	enc       *codec.Encoding
 	languages []languageModel
 	first     int            // the place of languages[0] among those of all readers
-	bytes     *[256]charInfo // for single-byte encodings
+	bytes     *[128]charInfo // those over 7F, in a single-byte encoding
 }
 
 // mostLanguageModels bounds the language models of all readers together.
@@ -187,10 +187,10 @@ var readers = sync.OnceValue(func() *[candidateCount]reader {
 			r.languages = append(r.languages, languageModel{language.Named(name), rarity * bit})
 		}
 		if id(c) >= firstSingleByte {
-			r.bytes = new([256]charInfo)
-			for b := range r.bytes {
-				g := &r.bytes[b]
-				if *g = charInfoOf(runeOf(r.enc, byte(b))); isBad(g.r) {
+			r.bytes = new([128]charInfo)
+			for i := range r.bytes {
+				g, b := &r.bytes[i], byte(0x80+i)
+				if *g = charInfoOf(runeOf(r.enc, b)); isBad(g.r) {
 					g.price = holePrice
 				} else if b == 0xFF && g.r == '\u00a0' {
 					g.price = badBytePrice // DOS has a no-break space there, but FF is nearly always fill or damage
@@ -215,7 +215,7 @@ var agreements = sync.OnceValue(func() *[candidateCount][candidateCount]byteSet 
 	for b := range (everyCandidate &^ multiByte).all() {
 		for a := firstSingleByte; a <= b; a++ {
 			for i := range 0x80 {
-				if all[a].bytes[0x80+i].r == all[b].bytes[0x80+i].r {
+				if all[a].bytes[i].r == all[b].bytes[i].r {
 					table[a][b][i/64] |= 1 << (i % 64)
 				}
 			}

@@ -49,7 +49,7 @@ func (r *reader) readUpTo(p segment, seen byteSet, limit int, out *reading) {
 		case b < utf8.RuneSelf:
 			g = &asciiInfo[b]
 		case r.bytes != nil:
-			g = &r.bytes[b]
+			g = &r.bytes[b&0x7F]
 		default:
 			var char rune
 			char, size = r.enc.DecodeRune(p.text[i:])

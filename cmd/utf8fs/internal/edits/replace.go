@@ -47,10 +47,9 @@ func NewReplacement(pattern, text string, fixed bool) (*Replacement, error) {
 	return r, r.checkReferences()
 }
 
-var reference = regexp.MustCompile(`\$(?:\$|\{([\pL\p{Nd}_]+)\}|([\pL\p{Nd}_]+))`)
-
 // checkReferences refuses those that would silently stand for nothing, such as $1x.
 func (r *Replacement) checkReferences() error {
+	reference := regexp.MustCompile(`\$(?:\$|\{([\pL\p{Nd}_]+)\}|([\pL\p{Nd}_]+))`)
 	for _, match := range reference.FindAllStringSubmatch(string(r.text), -1) {
 		name := match[1] + match[2]
 		number, err := strconv.Atoi(name)
