@@ -27,6 +27,8 @@ const (
 type Forms struct {
 	// ArchiveOf, if set, returns the archive that a folder shows, or "". The archive's pin holds for that folder.
 	ArchiveOf func(folder string) string
+	// IsFolder says that the source is one, so that the rule files above it apply. Those around an archive do not.
+	IsFolder bool
 
 	fsys    fs.FS
 	root    string

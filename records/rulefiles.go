@@ -85,16 +85,13 @@ func (f *Forms) findRuleFiles(dir string) (files *ruleFiles, names [3]string) {
 			files.versions[i] = versionOf(name, info)
 		}
 	}
-	if dir == "." {
+	if dir == "." && f.IsFolder {
 		files.outside = f.foldersOutside()
 	}
 	return files, names
 }
 
 func (f *Forms) foldersOutside() (folders ruledFolders) {
-	if info, err := os.Stat(f.root); err != nil || !info.IsDir() {
-		return nil // the rules around an archive are not for what it holds
-	}
 	up, down := "..", ""
 	for dir := f.root; dir != filepath.Dir(dir); dir, up = filepath.Dir(dir), up+"/.." {
 		down = path.Join(filepath.Base(dir), down)

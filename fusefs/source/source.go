@@ -102,7 +102,7 @@ func Open(path string, config Config) (*Source, error) {
 	switch {
 	case info.IsDir():
 		s.Root, err = OpenRoot(cmp.Or(config.Uncovered, path))
-		s.Tree = s.Root
+		s.Tree, s.Forms.IsFolder = s.Root, true
 		s.State.SpellAs(sync.OnceValue(s.Root.ignoresCase))
 	case info.Mode().IsRegular():
 		s.Tree, err = s.openAsArchive()
