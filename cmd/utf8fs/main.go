@@ -73,7 +73,7 @@ the encoding cannot hold is refused, and the file stays as it was.`,
 		mountCommand(), unmountCommand(), runCommand(), rawCommand(), statusCommand(), gitSetupCommand(),
 		scanCommand(), pinCommand(), logCommand(), undoCommand(),
 		convertCommand(), replaceCommand(), normalizeCommand(), decodeCommand(), docxCommand(),
-		serveCommand(), holdCommand(), carryCommand(), workCommand(), hookCommand(),
+		serveCommand(), holdCommand(), carryCommand(), workCommand(), hookCommand(), warmCommand(),
 		textconvCommand(), manCommand(),
 	)
 	addRelays(root)

@@ -15,6 +15,7 @@ import (
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/config"
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/mounts"
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/ui"
+	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/warmup"
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/workspace"
 	"github.com/utf8fs/utf8fs/fusefs/caller"
 	"github.com/utf8fs/utf8fs/records"
@@ -113,7 +114,9 @@ func (o *runOptions) run(w *workspace.Workspace, r *mounts.Request, args []strin
 	if !o.noBriefing {
 		defer brief(w, r, &job)()
 	}
+	stopWarming := warmup.Start(r.Source, v.Path())
 	outcome := v.Run(signals, job)
+	stopWarming()
 	_ = os.Chdir("/") // a run that was started in the mount would keep it busy
 	cleanup := v.Close()
 	ui.Report(listRefusals(r, start))
