@@ -34,7 +34,7 @@ linters:
             - {pkg: github.com/utf8fs/utf8fs/fusefs$, desc: only internal/mounts mounts}
             - {pkg: github.com/utf8fs/utf8fs/fusefs/view, desc: commands use save and source}
         go-fuse:
-          files: ["!**/fusefs/*.go", "!**/fusefs/internal/serveloop/**", "!$test"]
+          files: ["!**/fusefs/*.go", "!**/fusefs/internal/serveloop/**", "!**/fusefs/mounttest/*", "!$test"]
           deny:
             - {pkg: github.com/hanwen/go-fuse, desc: only fusefs speaks FUSE}
         standalone:

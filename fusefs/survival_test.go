@@ -68,6 +68,17 @@ func TestMemoryLimit(t *testing.T) {
 	}
 }
 
+func TestAppendNeedsNoMemorySetAside(t *testing.T) {
+	t.Parallel()
+	tree := mounttest.New(t, justGBK)
+	tree.Env = append(tree.Env, "GOMEMLIMIT=48MiB")
+	tree.Mount()
+	tree.Sh(`yes '// 新增' | head -n 1000000 >> f.c`)
+	if tree.Stored("f.c") != gbkFile.stored+strings.Repeat(gbkLine.stored, 1000000) {
+		t.Error("the file is not what was written")
+	}
+}
+
 func TestStateFolderThatCannotBeWritten(t *testing.T) {
 	t.Parallel()
 	tree := mounttest.New(t, files{"f.c": gbkFile.stored, "u.md": "é\n"})

@@ -152,7 +152,7 @@ func (n *driveNode) Setattr(ctx context.Context, file fs.FileHandle, in *fuse.Se
 			return fs.ToErrno(err)
 		}
 		file = fs.NewLoopbackFile(fd)
-		defer file.(fs.FileReleaser).Release(ctx)
+		defer func() { _ = file.(fs.FileReleaser).Release(ctx) }()
 	}
 	return file.(fs.FileSetattrer).Setattr(ctx, in, out)
 }

@@ -21,8 +21,6 @@ import (
 
 const day = 24 * time.Hour
 
-var must = mounttest.Must
-
 // sides is a file as the view shows it and as the source holds it.
 type sides struct{ view, stored string }
 

@@ -22,18 +22,24 @@ var origins = files{"src/f.c": gbkFile, "src/j.txt": sjisFile, "src/u.md": asIs(
 var fresh = asIs(gbkFile.view)
 
 // later is another job in another mount.
+//
+//nolint:unparam // it is a step of do
 func (p *project) later() error {
 	p.tree.Restart(9 * day)
 	return nil
 }
 
 // as makes the calls that follow come from another job, and a program with these traits.
+//
+//nolint:unparam // it is a step of do
 func (p *project) as(traits caller.Trait) error {
 	p.tree.Who = &caller.Program{PID: caller.PID(os.Getppid()), Job: p.tree.Who.Job + 1, Name: "other", Traits: traits}
 	return nil
 }
 
 // expire lets the history outlive its time.
+//
+//nolint:unparam // it is a step of do
 func (p *project) expire() error {
 	p.tree.Restart(records.HistoryAge + day)
 	return nil

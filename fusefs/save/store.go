@@ -89,7 +89,7 @@ func (d *Draft) Due() bool {
 	case d.state == StoredBytes && !d.encoder.converted() && !d.passing.storedForm:
 		return true // so that the rest can be passed on
 	case d.Adds():
-		return len(d.text) > heldAtMost
+		return len(d.text) > addedAtMost
 	}
 	return d.hasOutgrownBase()
 }

@@ -10,8 +10,13 @@ import (
 	"github.com/utf8fs/utf8fs/records"
 )
 
-// heldAtMost is how much text a draft that only grows holds before it is due to be stored.
-const heldAtMost = 8 << 20
+// How much text a draft that only grows holds before it is due to be stored.
+const (
+	// heldAtMost is for a rewrite, beyond twice the old text.
+	heldAtMost = 4 << 20
+	// addedAtMost leaves room for one more write, so that no memory limit refuses an append.
+	addedAtMost = smallRewrite - MaxWrite
+)
 
 // Write is one write by a program.
 type Write struct {

@@ -51,9 +51,10 @@ func (h *handle) Pwrite(p []byte, off int64) (int, error) {
 }
 
 func (h *handle) WriteString(text string) (done int, err error) {
-	for p, n := []byte(text), 0; done < len(p) && err == nil; done += n {
+	for p := []byte(text); done < len(p) && err == nil; {
+		var n int
 		n, err = h.Pwrite(p[done:], h.offset)
-		h.offset += int64(n)
+		done, h.offset = done+n, h.offset+int64(n)
 	}
 	return done, err
 }
