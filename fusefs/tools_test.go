@@ -1,6 +1,6 @@
 //go:build tools
 
-// These tests need programs that are slow, or that Debian lacks: a JDK, ant, mvn (with Debian's compiler and
+// These tests need programs that are slow, or that Debian lacks: a JDK, ant, mvn (with Debian's junit5, compiler and
 // resources plugins), gradle, fpc, jj and npm. They download go-git and isomorphic-git. Run them with
 //
 //	go test -tags tools ./fusefs -run Tools
