@@ -44,7 +44,7 @@ func (b *bench) buildRow() row {
 				check:   b.succeeds(p.source, "cmp", "program", in.path("built", "program")),
 			})
 		}
-		return b.race(entrants...)
+		return b.raceFor(agentTime, entrants...)
 	})
 }
 

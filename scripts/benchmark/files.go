@@ -126,7 +126,7 @@ func (b *bench) deleteRow(t *tree) row {
 				run: b.command(m.dir, "rm", "-r", "project"), check: b.succeeds("", "test", "!", "-e", source),
 			})
 		}
-		return b.race(entrants...)
+		return b.raceFor(agentTime, entrants...)
 	})
 }
 

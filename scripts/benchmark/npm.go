@@ -49,7 +49,7 @@ func (b *bench) npmRow(project *tree) row {
 				},
 			})
 		}
-		return b.race(entrants...)
+		return b.raceFor(agentTime, entrants...)
 	})
 }
 

@@ -18,6 +18,8 @@ const (
 	// A row has usualRounds, but starts none after mostTime, and goes on until leastTime.
 	usualRounds         = 5
 	leastTime, mostTime = 300 * time.Millisecond, 4 * time.Second
+	// agentTime stands in for mostTime in the rows that matter most.
+	agentTime = 10 * time.Second
 )
 
 // An entrant is one side of a race: utf8fs or a peer.

@@ -99,7 +99,7 @@ func (b *bench) warmWritable(t *tree, w walk, allPeers bool) ([]line, error) {
 	if err := b.mount(mounts...); err != nil {
 		return nil, err
 	}
-	return b.race(entrants...)
+	return b.raceFor(agentTime, entrants...)
 }
 
 func (b *bench) warmReadOnly(t *tree, w walk) ([]line, error) {
@@ -135,7 +135,7 @@ func (b *bench) searchAfterThinking(t *tree) ([]line, error) {
 	}
 	var agent *agentShell
 	inView := b.like(ripgrep, t.plain())
-	return b.race(
+	return b.raceFor(agentTime,
 		&entrant{
 			name: "utf8fs",
 			prepare: func() (err error) {
@@ -173,5 +173,5 @@ func (b *bench) gitStatus(t *tree) ([]line, error) {
 			then: &entrant{name: ripgrep.name, run: b.command(p.dir, ripgrep.argv...), check: b.like(ripgrep, pick(i == 0, t.plain(), t.stored()))},
 		})
 	}
-	return b.race(entrants...)
+	return b.raceFor(agentTime, entrants...)
 }
