@@ -51,8 +51,8 @@ func (r *RefusalError) explainText(bad *codec.Error, arg string, candidates []Ca
 	case bad.Reason == codec.OutsideLabel:
 		r.Message = fmt.Sprintf("the file is declared as %s, and strict readers of that would not read %s back", bad.Subset, char)
 		r.Hint = "leave it out, or run: " + convert
-		if wider := bad.Subset.Wider(); wider != "" {
-			r.Hint = fmt.Sprintf("leave it out, declare %s in the file or in .gitattributes, or run: %s", wider, convert)
+		if bad.Wider != "" {
+			r.Hint = fmt.Sprintf("leave it out, declare %s in the file or in .gitattributes, or run: %s", bad.Wider, convert)
 		}
 	case len(candidates) > 0:
 		r.Reason, r.Candidates = Undecided, candidates

@@ -51,8 +51,6 @@ func literal(b byte) string { return fmt.Sprintf(`\x%02X`, b) }
 // translate turns a pattern into a regular expression, by the rules of git's wildmatch.
 func translate(pattern string) string {
 	out := []string{`(?s)^`}
-	// git compares the part before the first wildcard by itself, so stars there count as a whole name.
-	firstWildcard := strings.IndexAny(pattern, wildcards)
 	for i := 0; i < len(pattern); {
 		piece, rest := literal(pattern[i]), pattern[i+1:]
 		switch pattern[i] {
@@ -66,7 +64,7 @@ func translate(pattern string) string {
 			}
 			piece, rest = literal(rest[0]), rest[1:]
 		case '*':
-			double := strings.HasPrefix(rest, "*") && (i == firstWildcard || pattern[i-1] == '/')
+			double := strings.HasPrefix(rest, "*") && (i == 0 || pattern[i-1] == '/')
 			switch rest = strings.TrimLeft(rest, "*"); {
 			case double && (rest == "" || strings.HasPrefix(rest, `\/`)):
 				piece = `.*`
