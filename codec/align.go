@@ -5,7 +5,7 @@ import "slices"
 // A token is a character, or the number of a line's content.
 type token = rune
 
-// An aligner finds what two sequences share, in time close to linear.
+// An aligner is a diff: it finds what two sequences share, in time close to linear.
 //
 // While the edits are few it finds the fewest, by Ukkonen's algorithm. A
 // replacement counts as one edit, so that changing a line among equal lines does
@@ -14,7 +14,7 @@ type token = rune
 // number of edits at a time.
 type aligner struct {
 	maxEdits  int   // for one search
-	gramSizes []int // the lengths of anchoring runs, in the order tried
+	gramSizes []int // the lengths of the runs (n-grams) that may anchor, in the order tried
 
 	a, b  []token
 	match func(i, j, n int)

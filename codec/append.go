@@ -9,7 +9,7 @@ import (
 )
 
 // ErrNeedsRewrite means that [Index.Append] cannot tell, or that no added bytes
-// give the text. [Editor.Splice] settles it.
+// give the text. [Editor.Splice] decides it.
 var ErrNeedsRewrite = errors.New("the text cannot be appended without rewriting the file")
 
 // Append returns the bytes to add to the file so that its view gains text. It
@@ -81,7 +81,7 @@ func (f Form) movesLabels(e *Editor, lastBlock, text []byte) bool {
 	if !f.declares() {
 		return false
 	}
-	old, find := e.literal(), f.Syntax.labels
+	old, find := e.decoded(), f.Syntax.labels
 	if e.fragment {
 		old = f.body().Decode(lastBlock[f.tailStart(lastBlock):])
 		find = func(text []byte) labels { return f.Syntax.addTailLabels(nil, text) }

@@ -7,7 +7,7 @@ type codeTable struct {
 	short [1 << 16]uint16 // codes of one or two bytes in the BMP; 0 if none
 	long  map[rune]code   // the others
 
-	alphabet func() *alphabet // set if every code is one byte
+	twoByte func() *twoByteEncoder // set if every code is one byte
 }
 
 // offer makes c the code that is written for r, unless r has one.
@@ -59,8 +59,8 @@ func (t *codeTable) encodeRun(dst, text []byte, crlf bool) (j, i int) {
 			continue
 		case letters == nil && in[0] >= 0xE0:
 			firstTwo, third := gather3(in)
-			quad, bad := decode3(firstTwo, third)
-			codes := t.lookUp(quad)
+			lanes, bad := decode3(firstTwo, third)
+			codes := t.lookUp(lanes)
 			store(out[:], 0, swapLanes(codes))
 			if bad |= ^codes & (0x8000 * eachLane); bad == 0 && in[12] >= utf8.RuneSelf {
 				i, j = i+12, j+8 // constants let the next step start before this one ends
@@ -94,16 +94,16 @@ func (t *codeTable) encodeRun(dst, text []byte, crlf bool) (j, i int) {
 	return j, i
 }
 
-func (t *codeTable) letters() *alphabet {
-	if t.alphabet == nil {
+func (t *codeTable) letters() *twoByteEncoder {
+	if t.twoByte == nil {
 		return nil
 	}
-	return t.alphabet()
+	return t.twoByte()
 }
 
-func (t *codeTable) lookUp(quad uint64) uint64 {
-	return uint64(t.short[uint16(quad)]) | uint64(t.short[uint16(quad>>16)])<<16 |
-		uint64(t.short[uint16(quad>>32)])<<32 | uint64(t.short[quad>>48])<<48
+func (t *codeTable) lookUp(lanes uint64) uint64 {
+	return uint64(t.short[uint16(lanes)]) | uint64(t.short[uint16(lanes>>16)])<<16 |
+		uint64(t.short[uint16(lanes>>32)])<<32 | uint64(t.short[lanes>>48])<<48
 }
 
 // bmpRune decodes the UTF-8 character of two or three bytes in the low end of

@@ -292,3 +292,20 @@ func FuzzDeclaration(f *testing.F) {
 		}
 	})
 }
+
+// Any file may have a modeline, so looking for one must cost little.
+func BenchmarkModelineSearch(b *testing.B) {
+	stored := mustEncode(b, Form{Encoding: GBK}, strings.Repeat("int limit = 80; // 读取配置文件，检查参数\n", 200))
+	for name, syntax := range map[string]Syntax{"without": NoSyntax, "with": Modelines} {
+		b.Run("size "+name, func(b *testing.B) {
+			for b.Loop() {
+				Form{Encoding: GBK, Syntax: syntax}.Size(stored)
+			}
+		})
+	}
+	b.Run("declared", func(b *testing.B) {
+		for b.Loop() {
+			Declared(Modelines, stored)
+		}
+	})
+}

@@ -34,8 +34,8 @@ const (
 var (
 	webLabels = dialect{inView: "utf-8", lenient: true, web: true}
 	// Java takes cp949 and cp950 for IBM's code pages, which differ.
-	xmlLabels    = dialect{inView: "utf-8", spellings: "shift_jis windows-31j cp737"}
-	mailLabels   = dialect{inView: "utf-8", spellings: "shift_jis cp932 euc-kr cp949 big5 cp950" + oddPages}
+	xmlLabels    = dialect{inView: "utf-8", spellings: "shift_jis windows-31j cp737 cp1125 maccyrillic"}
+	mailLabels   = dialect{inView: "utf-8", spellings: "shift_jis cp932 euc-kr cp949 big5 cp950 maccyrillic" + oddPages}
 	scriptLabels = dialect{inView: "utf-8", spellings: "cp932 cp949 cp950 macroman maccyrillic" + oddPages}
 	iconvLabels  = dialect{
 		inView:    "utf-8",

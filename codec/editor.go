@@ -17,14 +17,14 @@ type Editor struct {
 
 	fragment bool // the end of a file, where U+FEFF is no BOM
 
-	literal func() []byte // the view, with declarations as stored
+	decoded func() []byte // the view, with declarations as stored
 	view    func() []byte
 	foreign func() map[rune]bool // the view's characters that the encoding lacks
 	leeway  func() leeway
 	// sample gives the stored text whose choice of codes new text follows: the body, or more than a fragment.
 	sample func() []byte
 
-	checked atomic.Int64 // where in the view the last piece that Check found there ended
+	checked atomic.Int64 // where in the view the last part that Check found there ended
 }
 
 // Edit returns an Editor for a file that holds stored, which must not change
@@ -35,8 +35,8 @@ func (f Form) Edit(stored []byte) *Editor {
 	if e.body, found = bytes.CutPrefix(stored, e.bom); !found && len(stored) > 0 {
 		e.bom = nil
 	}
-	e.literal = sync.OnceValue(func() []byte { return f.body().Decode(e.body) })
-	e.view = e.literal
+	e.decoded = sync.OnceValue(func() []byte { return f.body().Decode(e.body) })
+	e.view = e.decoded
 	if f.declares() {
 		e.view = sync.OnceValue(func() []byte { return f.Decode(stored) })
 	}
@@ -55,7 +55,7 @@ func (e *Editor) findForeign() map[rune]bool {
 		return nil
 	}
 	foreign := map[rune]bool{}
-	for _, r := range string(e.literal()) {
+	for _, r := range string(e.decoded()) {
 		if r >= utf8.RuneSelf && !enc.Has(r) {
 			foreign[r] = true
 		}
@@ -70,26 +70,26 @@ func (e *Editor) Can(r rune) bool {
 	return escaped || e.form.Encoding.Has(r) && e.permits(r) || e.foreign()[r]
 }
 
-// frozen reports whether the file takes no change at all. One that is ASCII so
+// isReadOnly reports whether the file takes no change at all. One that is ASCII so
 // far takes more ASCII, even in a read-only encoding.
-func (e *Editor) frozen() bool {
+func (e *Editor) isReadOnly() bool {
 	return e.form.Encoding.ReadOnly() && bytes.IndexByte(e.body, shiftStart) >= 0
 }
 
-// Check tests one piece of new text, cut between characters, and returns an
+// Check tests one part of new text, cut between characters, and returns an
 // [*Error] for the first thing in it that can never be stored. A BOM at its
 // start passes.
 func (e *Editor) Check(text []byte) error {
 	enc := e.form.Encoding
 	i := len(text) - len(bytes.TrimPrefix(text, []byte(byteOrderMark)))
-	if e.frozen() {
+	if e.isReadOnly() {
 		if !e.findInView(text[i:]) {
 			return enc.refuse(ReadOnlyEncoding, text, i)
 		}
 		return nil
 	}
 	if enc == Big5HKSCS {
-		// The accent's letter may have ended the piece before.
+		// The accent's letter may have ended the part before.
 		i = max(i, len(text)-len(bytes.TrimLeft(text, "\u0304\u030C")))
 	}
 	i += e.storable(text[i:])
@@ -102,12 +102,12 @@ func (e *Editor) Check(text []byte) error {
 	return nil
 }
 
-// findInView reports whether piece is part of the view. It looks first where a
+// findInView reports whether part is part of the view. It looks first where a
 // program that writes the file in order would be.
-func (e *Editor) findInView(piece []byte) bool {
+func (e *Editor) findInView(part []byte) bool {
 	for _, from := range []int{int(e.checked.Load()), 0} {
-		if i := bytes.Index(e.View()[from:], piece); i >= 0 {
-			e.checked.Store(int64(from + i + len(piece)))
+		if i := bytes.Index(e.View()[from:], part); i >= 0 {
+			e.checked.Store(int64(from + i + len(part)))
 			return true
 		}
 	}
@@ -143,7 +143,7 @@ func (e *Editor) storable(text []byte) int {
 //
 // If text is the view, the result is the slice that was given to [Form.Edit].
 func (e *Editor) Splice(text []byte) ([]byte, error) {
-	f, old := e.form, e.literal()
+	f, old := e.form, e.decoded()
 	var edits replacements
 	if !f.Plain() && !e.fragment && leadingBOMs(text) > leadingBOMs(old) {
 		edits = append(edits, replacement{span: span{0, len(byteOrderMark)}})
@@ -154,41 +154,41 @@ func (e *Editor) Splice(text []byte) ([]byte, error) {
 	if mark, misplaced := misplacedEndMark(old, text); misplaced {
 		edits = edits.and(replacement{span: mark}).and(replacement{span{len(text), len(text)}, string(mark.of(text))})
 	}
-	literal := edits.apply(text)
+	restored := edits.apply(text)
 	var tones replacements
 	if !f.mixed() { // a UTF-8 line keeps its marks apart
-		tones = f.Encoding.composeTones(literal)
-		literal = tones.apply(literal)
+		tones = f.Encoding.composeTones(restored)
+		restored = tones.apply(restored)
 	}
-	if bytes.Equal(literal, old) {
+	if bytes.Equal(restored, old) {
 		return e.stored, nil
 	}
 	refuse := func(reason Reason, offset int) ([]byte, error) {
 		return nil, f.refuse(reason, text, edits.origin(tones.origin(offset)))
 	}
-	if e.frozen() {
-		return refuse(ReadOnlyEncoding, charStart(literal, commonPrefix(literal, old)))
+	if e.isReadOnly() {
+		return refuse(ReadOnlyEncoding, charStart(restored, commonPrefix(restored, old)))
 	}
-	out, n := e.splice(literal)
-	same := charStart(literal, min(n, commonPrefix(literal, old)))
-	if outside := same + e.permitted(literal[same:n]); outside < n {
+	out, n := e.splice(restored)
+	same := charStart(restored, min(n, commonPrefix(restored, old)))
+	if outside := same + e.permitted(restored[same:n]); outside < n {
 		return refuse(OutsideLabel, outside)
 	}
-	if n < len(literal) {
+	if n < len(restored) {
 		return refuse(Unmappable, n)
 	}
-	if n, ok := e.verify(out, literal); !ok {
-		return refuse(Unfaithful, charStart(literal, n))
+	if n, ok := e.verify(out, restored); !ok {
+		return refuse(Unfaithful, charStart(restored, n))
 	}
 	return out, nil
 }
 
 // MayRearrange reports whether a declaration or a final Ctrl-Z could make text read back otherwise.
 func (e *Editor) MayRearrange(text []byte) bool {
-	if _, misplaced := misplacedEndMark(e.literal(), text); misplaced {
+	if _, misplaced := misplacedEndMark(e.decoded(), text); misplaced {
 		return true
 	}
-	return e.form.declares() && len(e.form.Syntax.labels(e.literal()))+len(e.form.Syntax.labels(text)) > 0
+	return e.form.declares() && len(e.form.Syntax.labels(e.decoded()))+len(e.form.Syntax.labels(text)) > 0
 }
 
 func leadingBOMs(text []byte) int { return len(text) - len(bytes.TrimLeft(text, byteOrderMark)) }

@@ -27,6 +27,7 @@ type Error struct {
 	Reason   Reason
 	Encoding *Encoding
 	Subset   *Subset // for OutsideLabel
+	Wider    string  // with Subset, a label that allows more, or ""
 	Offset   int64   // in the text
 	Line     int     // from 1
 	Column   int     // from 1, in characters
@@ -67,7 +68,7 @@ func lineStart(text []byte) int { return bytes.LastIndexByte(text, '\n') + 1 }
 func (f Form) refuse(reason Reason, text []byte, offset int) *Error {
 	err := f.Encoding.refuse(reason, text, offset)
 	if err.Reason == OutsideLabel {
-		err.Subset = f.Subset
+		err.Subset, err.Wider = f.Subset, f.widerLabel()
 	}
 	return err
 }

@@ -5,9 +5,9 @@ import (
 	"math/bits"
 )
 
-// A quad is a word of four 16-bit lanes, the first lowest. The fast paths convert
-// four characters at once whatever they are, and then keep the lanes before the
-// first bad one. That spares them a branch for each character.
+// These helpers treat a word as four 16-bit lanes, the first lowest. The fast paths
+// convert four characters at once whatever they are, and then keep the lanes before
+// the first bad one. That spares them a branch for each character.
 
 const (
 	eachLane     = 0x0001000100010001
@@ -20,21 +20,21 @@ const (
 func goodLanes(bad uint64) int { return bits.TrailingZeros64(bad) / 16 }
 
 // lanesEqual marks, in their top bits, the lanes that equal u.
-func lanesEqual(quad, u uint64) uint64 {
+func lanesEqual(lanes, u uint64) uint64 {
 	const lowBits = 0x7FFF * eachLane
-	x := quad ^ u*eachLane
+	x := lanes ^ u*eachLane
 	return ^((x&lowBits + lowBits) | x) &^ lowBits
 }
 
 // zeroLanes marks the first lane that is zero. Later marks may be false.
-func zeroLanes(quad uint64) uint64 { return (quad - eachLane) &^ quad & (0x8000 * eachLane) }
+func zeroLanes(lanes uint64) uint64 { return (lanes - eachLane) &^ lanes & (0x8000 * eachLane) }
 
-func surrogates(quad uint64) uint64 { return zeroLanes(quad&longLane ^ 0xD800*eachLane) }
+func surrogates(lanes uint64) uint64 { return zeroLanes(lanes&longLane ^ 0xD800*eachLane) }
 
 // swapLanes swaps the two bytes of each lane.
-func swapLanes(quad uint64) uint64 {
+func swapLanes(lanes uint64) uint64 {
 	const lowBytes = 0x00FF * eachLane
-	return quad&lowBytes<<8 | quad>>8&lowBytes
+	return lanes&lowBytes<<8 | lanes>>8&lowBytes
 }
 
 // window is what a fast path reads or writes in one step. Its fixed size spares
@@ -44,9 +44,9 @@ type window = [32]byte
 // The decoders are in small parts so that the compiler inlines them.
 
 // decode2 decodes w as four UTF-8 characters of two bytes.
-func decode2(w uint64) (quad, bad uint64) {
-	quad = w&(0x1F*eachLane)<<6 | w>>8&(0x3F*eachLane)
-	return quad, w&(0xC0E0*eachLane) ^ 0x80C0*eachLane | zeroLanes(quad&nonASCIILane)
+func decode2(w uint64) (lanes, bad uint64) {
+	lanes = w&(0x1F*eachLane)<<6 | w>>8&(0x3F*eachLane)
+	return lanes, w&(0xC0E0*eachLane) ^ 0x80C0*eachLane | zeroLanes(lanes&nonASCIILane)
 }
 
 // gather3 returns the first two bytes, and the third, of four triples.
@@ -58,29 +58,29 @@ func gather3(p *window) (firstTwo, third uint64) {
 }
 
 // decode3 decodes four UTF-8 characters of three bytes. It lets surrogates through.
-func decode3(firstTwo, third uint64) (quad, bad uint64) {
-	quad = firstTwo&(0x0F*eachLane)<<12 | firstTwo>>2&(0xFC0*eachLane) | third&(0x3F*eachLane)
+func decode3(firstTwo, third uint64) (lanes, bad uint64) {
+	lanes = firstTwo&(0x0F*eachLane)<<12 | firstTwo>>2&(0xFC0*eachLane) | third&(0x3F*eachLane)
 	shape := firstTwo&(0xC0F0*eachLane) | third>>6&(3*eachLane)
-	return quad, shape ^ 0x80E2*eachLane | zeroLanes(quad&longLane)
+	return lanes, shape ^ 0x80E2*eachLane | zeroLanes(lanes&longLane)
 }
 
-// decodeQuad decodes the UTF-8 characters that p starts with, while they all take
+// decodeLanes decodes the UTF-8 characters that p starts with, while they all take
 // two bytes or all take three. It returns n of them, up to 4, and their size each.
-func decodeQuad(p *window) (quad uint64, n, size int) {
+func decodeLanes(p *window) (lanes uint64, n, size int) {
 	if p[0] < 0xE0 {
-		quad, bad := decode2(load(p[:], 0))
-		return quad, goodLanes(bad), 2
+		lanes, bad := decode2(load(p[:], 0))
+		return lanes, goodLanes(bad), 2
 	}
-	quad, bad := decode3(gather3(p))
-	if bad |= surrogates(quad); bad == 0 {
-		return quad, 4, 3
+	lanes, bad := decode3(gather3(p))
+	if bad |= surrogates(lanes); bad == 0 {
+		return lanes, 4, 3
 	}
-	return quad, goodLanes(bad), 3
+	return lanes, goodLanes(bad), 3
 }
 
 // encode3 is the inverse of decode3.
-func encode3(quad uint64) (firstTwo, third uint64) {
-	return quad>>12&(0x0F*eachLane) | quad<<2&(0x3F00*eachLane) | 0x80E0*eachLane, quad&(0x3F*eachLane) | 0x80*eachLane
+func encode3(lanes uint64) (firstTwo, third uint64) {
+	return lanes>>12&(0x0F*eachLane) | lanes<<2&(0x3F00*eachLane) | 0x80E0*eachLane, lanes&(0x3F*eachLane) | 0x80*eachLane
 }
 
 // scatter3 stores the triples of the first two lanes.
@@ -89,8 +89,8 @@ func scatter3(dst *[wordSize]byte, firstTwo, third uint64) {
 }
 
 // encode2 is the inverse of decode2.
-func encode2(quad uint64) uint64 {
-	return quad>>6&(0x1F*eachLane) | quad&(0x3F*eachLane)<<8 | 0x80C0*eachLane
+func encode2(lanes uint64) uint64 {
+	return lanes>>6&(0x1F*eachLane) | lanes&(0x3F*eachLane)<<8 | 0x80C0*eachLane
 }
 
 // blend takes b's lanes where which has a 1, and a's where it has a 0.

@@ -9,7 +9,7 @@ import (
 // ending, the choice among duplicate codes, and which lines are UTF-8.
 //
 // It pairs equal lines, first in order and then wherever they moved. The lines
-// that remain are compared character by character (see edited).
+// that remain are compared character by character (see charMerge).
 type merge struct {
 	Form
 	stored   lines
@@ -17,7 +17,7 @@ type merge struct {
 	own      ownCodes
 
 	pairing
-	edited *edited
+	edited *charMerge
 }
 
 // lines is a text with the offset of each line, and of its end.

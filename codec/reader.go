@@ -50,7 +50,7 @@ func (r *reader) fill() {
 		if r.inHead && limit < blockSize+lookahead {
 			return
 		}
-		if limit = r.settled(n); r.declares() {
+		if limit = r.decodableLen(n); r.declares() {
 			limit = len(r.stored) - lookahead // the end may have a modeline
 		}
 	}
@@ -60,9 +60,9 @@ func (r *reader) fill() {
 	r.unread = r.out.text
 }
 
-// settled returns the end of the last line within the fresh bytes, or else of the
+// decodableLen returns the end of the last line within the fresh bytes, or else of the
 // bytes that have their lookahead.
-func (r *reader) settled(fresh int) int {
+func (r *reader) decodableLen(fresh int) int {
 	unit := r.Encoding.unit
 	for end := len(r.stored) / unit * unit; end > len(r.stored)-min(fresh, lookahead); end -= unit {
 		if _, ending := r.cutEnding(r.stored[:end]); ending != Keep {

@@ -11,7 +11,7 @@ import (
 // label in text that reads as UTF-8 its stored spelling: the old one if it has any,
 // or else a true one.
 func (e *Editor) restoreDeclarations(text []byte, edits replacements) replacements {
-	f, old := e.form, e.literal()
+	f, old := e.form, e.decoded()
 	before := f.Syntax.labels(old)
 	view, shift := f.conceal(slices.Clone(before), old), 0
 	for _, l := range f.concealed(slices.Clone(before), old) {
@@ -50,7 +50,7 @@ func (f Form) restoreWritten(old []byte, before labels, text []byte, edits repla
 			continue
 		}
 		// It may have been there all along, out of place.
-		if was, ok := (word{text, l.span}).likest(f.spellings(l.kind, old)); ok {
+		if was, ok := (word{text, l.span}).mostLike(f.spellings(l.kind, old)); ok {
 			stored = string(was.of(old))
 		}
 		if stored == "" && !written.describesOutput(n) {
@@ -111,12 +111,12 @@ func (w word) after() []byte { return w.text[w.hi:] }
 
 // follow finds w in an edit of its text, unless w itself was edited.
 func (w word) follow(text []byte) (word, bool) {
-	now, ok := w.likest(w.repeats(text))
+	now, ok := w.mostLike(w.repeats(text))
 	if !ok || w.likeness(now) == unmoved {
 		return now, ok
 	}
 	// What resembles w may have been another word all along.
-	was, _ := now.likest(w.repeats(w.text))
+	was, _ := now.mostLike(w.repeats(w.text))
 	return now, was.span == w.span
 }
 
@@ -139,8 +139,8 @@ func (w word) repeats(text []byte) iter.Seq[word] {
 	}
 }
 
-// likest returns the word whose setting is most like that of w, if any is.
-func (w word) likest(others iter.Seq[word]) (best word, found bool) {
+// mostLike returns the word whose context is most like that of w, if any is.
+func (w word) mostLike(others iter.Seq[word]) (best word, found bool) {
 	most := 0
 	for other := range others {
 		if n := w.likeness(other); n > most {
@@ -153,8 +153,8 @@ func (w word) likest(others iter.Seq[word]) (best word, found bool) {
 }
 
 const (
-	// setting is how many bytes on each side of a word tell it from others.
-	setting = 128
+	// context is how many bytes on each side of a word tell it from others.
+	context = 128
 	// unmoved is the likeness of words with no edit before them, or none after.
 	unmoved = 1 << 16
 )
@@ -174,11 +174,11 @@ func (w word) likeness(other word) int {
 	if intact < beyondChance && 3*shared < len(a)+len(b) {
 		return 0
 	}
-	return intact + 2*setting*shared/(len(a)+len(b))
+	return intact + 2*context*shared/(len(a)+len(b))
 }
 
 func (w word) sides() (left, right []byte) {
-	return w.text[max(0, w.lo-setting):w.lo], w.text[w.hi:min(len(w.text), w.hi+setting)]
+	return w.text[max(0, w.lo-context):w.lo], w.text[w.hi:min(len(w.text), w.hi+context)]
 }
 
 // restOfLine returns a word's line, with one token in the word's place.

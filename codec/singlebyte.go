@@ -47,7 +47,7 @@ func newSingleByte(decodeHigh func(byte) rune) *singleByte {
 }
 
 func (s *singleByte) finish() {
-	s.codeTable = &codeTable{alphabet: sync.OnceValue(func() *alphabet { return newAlphabet(&s.runes) })}
+	s.codeTable = &codeTable{twoByte: sync.OnceValue(func() *twoByteEncoder { return newTwoByteEncoder(&s.runes) })}
 	for b, r := range &s.runes {
 		if _, escaped := Unescape(r); !escaped && b >= utf8.RuneSelf {
 			s.offer(r, code(b))

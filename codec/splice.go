@@ -31,8 +31,8 @@ type change struct {
 // splice returns the file for text, and how much of text it could encode.
 func (e *Editor) splice(text []byte) ([]byte, int) {
 	f := e.form.body()
-	c := f.narrow(e.body, e.literal(), text)
-	stored, old, changed := c.stored.of(e.body), c.old.of(e.literal()), c.text.of(text)
+	c := f.narrow(e.body, e.decoded(), text)
+	stored, old, changed := c.stored.of(e.body), c.old.of(e.decoded()), c.text.of(text)
 	ending := f.endingAt(e.body, c.stored)
 
 	kept := len(e.stored) - len(stored)
@@ -41,7 +41,7 @@ func (e *Editor) splice(text []byte) ([]byte, int) {
 	out = append(append(out, e.bom...), e.body[:c.stored.lo]...)
 	var n int
 	own := e.ownCodesFor(changed)
-	if len(own) == 0 && f.regular(out[len(out):], stored, old, ending) {
+	if len(own) == 0 && f.reencodes(out[len(out):], stored, old, ending) {
 		out, n = f.encodeLines(out, changed, ending)
 	} else if n = e.storable(changed); n == len(changed) {
 		out, n = f.merge(out, versions{stored, old, changed}, own, ending)
@@ -66,9 +66,9 @@ func (f Form) merge(out []byte, v versions, own ownCodes, ending EOL) ([]byte, i
 	return newMerge(f, v, own).write(out, ending)
 }
 
-// regular reports whether stored is just what encoding its view gives. Then
+// reencodes reports whether stored is just what encoding its view gives. Then
 // whatever an edit keeps of it encodes to the same bytes again.
-func (f Form) regular(scratch, stored, view []byte, ending EOL) bool {
+func (f Form) reencodes(scratch, stored, view []byte, ending EOL) bool {
 	if f.mixed() {
 		return false
 	}

@@ -102,11 +102,16 @@ func (s *Subset) String() string {
 	return s.of.name
 }
 
-// Wider returns the label under which strict readers know more of the same encoding, or "".
-func (s *Subset) Wider() string {
-	list := subsets()
-	if next := slices.Index(list, s) + 1; next < len(list) && list[next].of == s.of {
-		return list[next].String()
+// widerLabel returns a label under which the form's strict reader knows more of the encoding, or "".
+func (f Form) widerLabel() string {
+	d := &iconvLabels // that of git and of the modelines
+	if i := slices.IndexFunc(kinds[:], func(k kind) bool { return f.Syntax&^Modelines&k.syntax != 0 && !k.dialect.lenient }); i >= 0 {
+		d = kinds[i].dialect
+	}
+	for _, label := range d.spell(f.Encoding) {
+		if Narrowest(f.Encoding, d.read(label).Subset) != f.Subset && Narrowest(f.Encoding, d.read(label).Subset, f.Subset) == f.Subset {
+			return label
+		}
 	}
 	return ""
 }

@@ -97,6 +97,22 @@ func TestSubsetLimitsOnlyWhatWouldBreakTheFile(t *testing.T) {
 	}
 }
 
+func TestRefusalNamesALabelThatTheReaderKnows(t *testing.T) {
+	for _, c := range []struct {
+		syntax            Syntax
+		label, text, want string
+	}{
+		{Python, "sjis", "①", "cp932"}, {XML, "sjis", "①", "windows-31j"}, {XML, "euc-kr", "똠", ""},
+		{Modelines, "gb2312", "喆", "gbk"}, {Python, "gbk", "€", ""},
+	} {
+		charset := IconvCharset(c.label)
+		_, err := Form{Encoding: charset.Encoding, Syntax: c.syntax, Subset: charset.Subset}.Encode([]byte(c.text))
+		if got := asError(t, err).Wider; got != c.want {
+			t.Errorf("%s under %s: %q, want %q", c.text, c.label, got, c.want)
+		}
+	}
+}
+
 func TestTheWebAndWindowsAreLenient(t *testing.T) {
 	for name, text := range map[string]string{
 		"a.html": `<?xml version="1.0" encoding="Shift_JIS"?><meta charset=Shift_JIS>`, "a.css": `@charset "Shift_JIS";`, "a.bat": "chcp 932",

@@ -34,7 +34,7 @@ func validLen(p []byte) int {
 		case w&0x80 == 0:
 			i += unmarked(w & highBits)
 		default:
-			_, n, size := decodeQuad((*window)(p[i:]))
+			_, n, size := decodeLanes((*window)(p[i:]))
 			if n == 0 {
 				return i
 			}

@@ -60,12 +60,12 @@ func (s wideScheme) swap(u uint32) uint32 {
 	return u
 }
 
-// native reports whether stored words are quads already.
+// native reports whether stored words are 16-bit lanes already.
 func (s wideScheme) native() bool { return s.unit == 2 && !s.bigEndian }
 
-// quad returns the four code units at p[i:] in 16 bits each. A UTF-32 unit that
+// word returns the four code units at p[i:] in 16 bits each. A UTF-32 unit that
 // does not fit is returned as a surrogate.
-func (s wideScheme) quad(p []byte, i int) uint64 {
+func (s wideScheme) lanes(p []byte, i int) uint64 {
 	w := load(p, i)
 	switch {
 	case s.unit == 4:
@@ -91,7 +91,7 @@ func (s wideScheme) decodeRun(dst, src []byte, crlf bool) (j, i int) {
 	for ; i+5*s.unit <= len(src) && j+len(window{}) <= len(dst); i += 4 * s.unit {
 		w := load(src, i)
 		if !native {
-			w = s.quad(src, i)
+			w = s.lanes(src, i)
 		}
 		if w&nonASCIILane == 0 && (!crlf || lanesEqual(w, '\r') == 0) {
 			w |= w >> 8
@@ -128,9 +128,9 @@ func (s wideScheme) decodeRun(dst, src []byte, crlf bool) (j, i int) {
 	return j, i
 }
 
-// beforeLF marks the lanes that an LF follows. rest is what comes after the quad.
-func (s wideScheme) beforeLF(quad uint64, rest []byte) uint64 {
-	return lanesEqual(quad>>16|uint64(min(uint32(s.unitAt(rest)), 0xFFFF))<<48, '\n')
+// beforeLF marks the lanes that an LF follows. rest is what comes after the word.
+func (s wideScheme) beforeLF(lanes uint64, rest []byte) uint64 {
+	return lanesEqual(lanes>>16|uint64(min(uint32(s.unitAt(rest)), 0xFFFF))<<48, '\n')
 }
 
 func (s wideScheme) sizeRun(src []byte, crlf bool) (size, i int) {
@@ -138,7 +138,7 @@ func (s wideScheme) sizeRun(src []byte, crlf bool) (size, i int) {
 	for ; i+5*s.unit <= len(src); i += 4 * s.unit {
 		w := load(src, i)
 		if !native {
-			w = s.quad(src, i)
+			w = s.lanes(src, i)
 		}
 		if w&nonASCIILane == 0 {
 			size += 4
@@ -161,23 +161,23 @@ func (s wideScheme) encodeRun(dst, text []byte, crlf bool) (j, i int) {
 		in, out := (*window)(text[i:i+len(window{})]), (*window)(dst[j:j+len(window{})])
 		w := load(in[:], 0)
 		if w&0x80 != 0 {
-			quad, n, size := decodeQuad(in)
+			lanes, n, size := decodeLanes(in)
 			if n == 0 {
 				break
 			}
-			s.storeQuad(out, 0, quad)
+			s.storeLanes(out, 0, lanes)
 			i, j = i+n*size, j+n*s.unit
 			continue
 		}
-		s.storeQuad(out, 0, spread(w))
-		s.storeQuad(out, 4*s.unit, spread(w>>32))
+		s.storeLanes(out, 0, spread(w))
+		s.storeLanes(out, 4*s.unit, spread(w>>32))
 		switch mask := stops(w, lf); {
 		case mask == 0:
 			i, j = i+wordSize, j+wordSize*s.unit
 		case mask&0x80 == 0:
 			i, j = i+unmarked(mask), j+unmarked(mask)*s.unit
 		default:
-			s.storeQuad(out, 0, '\n'<<16|'\r')
+			s.storeLanes(out, 0, '\n'<<16|'\r')
 			i, j = i+1, j+2*s.unit
 		}
 	}
@@ -190,20 +190,20 @@ func spread(w uint64) uint64 {
 	return (w | w<<8) & (0xFF * eachLane)
 }
 
-func (s wideScheme) storeQuad(dst *window, at int, quad uint64) {
+func (s wideScheme) storeLanes(dst *window, at int, lanes uint64) {
 	if s.bigEndian {
-		quad = swapLanes(quad)
+		lanes = swapLanes(lanes)
 	}
 	if s.unit == 2 {
-		store(dst[:], at, quad)
+		store(dst[:], at, lanes)
 		return
 	}
-	storeWide(dst[at:], quad, s.bigEndian)
+	storeWide(dst[at:], lanes, s.bigEndian)
 }
 
 // storeWide stores each lane in 32 bits, at their far end if asked.
-func storeWide(dst []byte, quad uint64, far bool) {
-	first, second := quad&0xFFFF|quad&0xFFFF0000<<16, quad>>32&0xFFFF|quad>>48<<32
+func storeWide(dst []byte, lanes uint64, far bool) {
+	first, second := lanes&0xFFFF|lanes&0xFFFF0000<<16, lanes>>32&0xFFFF|lanes>>48<<32
 	if far {
 		first, second = first<<16, second<<16
 	}

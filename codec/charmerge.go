@@ -5,8 +5,9 @@ import (
 	"unicode/utf8"
 )
 
-// Besides a duplicate code, a character in an edited line can have these marks.
-// No duplicate code is this small.
+// A mark says how an old character was stored, and passes to the new character that
+// continues it. It is the character's code if that is an unusual one, or else one of
+// these. No such code is this small.
 const (
 	unclaimed code = iota // new text, or old text that has been carried over
 	usualCode
@@ -16,8 +17,8 @@ const (
 // The lengths of the runs of characters that anchor a comparison.
 const longGram, shortGram = 12, 4
 
-// edited compares the lines that a merge could not pair.
-type edited struct {
+// A charMerge compares, character by character, the lines that a merge could not pair.
+type charMerge struct {
 	old, new chars
 	origins  []origin // for each new line
 	kinds    []code   // for each old line, its characters' usual mark; unclaimed if it is ASCII
@@ -64,8 +65,8 @@ func (m *merge) collect(l lines, paired func(int) bool) chars {
 	return c
 }
 
-func (m *merge) compareRest(gaps []gap) *edited {
-	e := &edited{
+func (m *merge) compareRest(gaps []gap) *charMerge {
+	e := &charMerge{
 		old:     m.collect(m.old, func(i int) bool { return m.taken[i] }),
 		new:     m.collect(m.new, func(j int) bool { return m.source[j] != none }),
 		origins: slices.Repeat([]origin{{line: none}}, m.new.count()),
@@ -110,7 +111,7 @@ func (m *merge) mark(marks []code, stored []byte) (kind code) {
 
 // compare finds the origins of a gap's new lines, and moves the marks of the
 // characters that they share with its old lines.
-func (e *edited) compare(a *aligner, g gap) {
+func (e *charMerge) compare(a *aligner, g gap) {
 	var runs []run
 	e.align(a, g, func(r run) { runs = append(runs, r) })
 	// Where deleted lines resemble an edited one, it may have matched parts of
@@ -124,14 +125,14 @@ func (e *edited) compare(a *aligner, g gap) {
 	}
 }
 
-func (e *edited) align(a *aligner, g gap, match func(run)) {
+func (e *charMerge) align(a *aligner, g gap, match func(run)) {
 	x, y := e.old.starts[g.old.lo], e.new.starts[g.new.lo]
 	a.align(e.old.runes[x:e.old.starts[g.old.hi]], e.new.runes[y:e.new.starts[g.new.hi]], func(i, j, n int) {
 		match(run{x + i, y + j, n})
 	})
 }
 
-func (e *edited) claim(r run) {
+func (e *charMerge) claim(r run) {
 	from, to := e.old.marks[r.i:r.i+r.n], e.new.marks[r.j:r.j+r.n]
 	for k, mark := range from {
 		if mark != unclaimed && to[k] == unclaimed {
@@ -141,7 +142,7 @@ func (e *edited) claim(r run) {
 }
 
 // findOrigins returns the new lines that matched more than one old line.
-func (e *edited) findOrigins(g gap, runs []run) (patched []int) {
+func (e *charMerge) findOrigins(g gap, runs []run) (patched []int) {
 	oldLine, newLine, shared := g.old.lo, g.new.lo, 0
 	for _, r := range runs {
 		for r.n > 0 {
@@ -169,7 +170,7 @@ func (e *edited) findOrigins(g gap, runs []run) (patched []int) {
 
 // claimMoved hands the marks of deleted characters to the same characters where
 // they were inserted. That covers text that was both moved and edited.
-func (e *edited) claimMoved() {
+func (e *charMerge) claimMoved() {
 	spare := map[rune][]code{}
 	for i, mark := range e.old.marks {
 		if mark != unclaimed {
