@@ -22,6 +22,7 @@ bwrap       test            bubblewrap
 getfattr    test            attr
 inotifywait test            inotify-tools
 ssh         test            openssh-client
+msgfmt      test            gettext
 node        test            nodejs
 patch       test            patch
 perl        test            perl
