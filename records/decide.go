@@ -11,7 +11,7 @@ import (
 )
 
 // decide follows the order of evidence: a pin, a rule that says binary, the saved form, then the detector's.
-func (f *Forms) decide(r *Record, m *memory, src io.ReaderAt) {
+func (f *Forms) decide(r *Record, m *ledgerEntry, src io.ReaderAt) {
 	e, rules := r.seen.evidence, f.rulesFor(r.path, m.folderPin)
 	saved, isSaved := m.savedForm(src, r.Version.Size)
 	if isSaved {
@@ -100,7 +100,7 @@ func (f *Forms) hints(path string, rules ruling, seen *examined) detect.Hints {
 		Rules: rules.encodings(), Declared: seen.declared.Encoding, Flag: f.options.Encoding,
 		Exclude: f.options.Exclude, Guess: f.options.Guess, Expect: rules.expect,
 		Neighbours: func() []detect.Neighbour {
-			f.expectIn(path)
+			f.relistIfMissing(path)
 			// A file's copies know no more than it does.
 			return slices.DeleteFunc(f.neighbours(path, anyLanguage), func(n detect.Neighbour) bool { return n.Evidence == seen.evidence && n.Known == nil })
 		},

@@ -46,12 +46,12 @@ type Forms struct {
 	examined *lru.Cache[ID, *examined]
 	grown    *lru.Cache[ID, growth]
 	// changed holds the time at which a folder's files were last seen to change.
-	changed   *lru.Cache[string, int64]
-	noticed   *lru.Cache[string, struct{}]
-	ruleFiles *freshCache[string, *ruleFiles]
-	listings  *freshCache[string, *listing]
-	samples   *freshCache[kin, *sample]
-	customs   *freshCache[kin, custom]
+	changed     *lru.Cache[string, int64]
+	noticed     *lru.Cache[string, struct{}]
+	ruleFiles   *freshCache[string, *ruleFiles]
+	listings    *freshCache[string, *listing]
+	samples     *freshCache[folderLanguage, *sample]
+	conventions *freshCache[folderLanguage, convention]
 }
 
 // NewForms returns the forms of the source at the real path root. The files
@@ -59,15 +59,15 @@ type Forms struct {
 func NewForms(fsys fs.FS, root string, state *State, log *Log, options Options) *Forms {
 	return &Forms{
 		fsys: fsys, root: root, state: state, log: log, options: options,
-		records:   newLRU[ID, *Record](cachedFiles),
-		examined:  newLRU[ID, *examined](cachedFolders * 4),
-		grown:     newLRU[ID, growth](cachedFolders),
-		changed:   newLRU[string, int64](cachedFolders),
-		noticed:   newLRU[string, struct{}](cachedFolders),
-		ruleFiles: newFreshCache[string, *ruleFiles](cachedFolders),
-		listings:  newFreshCache[string, *listing](cachedFolders),
-		samples:   newFreshCache[kin, *sample](cachedFolders),
-		customs:   newFreshCache[kin, custom](cachedFolders),
+		records:     newLRU[ID, *Record](cachedFiles),
+		examined:    newLRU[ID, *examined](cachedFolders * 4),
+		grown:       newLRU[ID, growth](cachedFolders),
+		changed:     newLRU[string, int64](cachedFolders),
+		noticed:     newLRU[string, struct{}](cachedFolders),
+		ruleFiles:   newFreshCache[string, *ruleFiles](cachedFolders),
+		listings:    newFreshCache[string, *listing](cachedFolders),
+		samples:     newFreshCache[folderLanguage, *sample](cachedFolders),
+		conventions: newFreshCache[folderLanguage, convention](cachedFolders),
 	}
 }
 
@@ -79,14 +79,14 @@ func (f *Forms) Reconsider() {
 	f.ruleFiles.expire()
 	f.listings.expire()
 	f.samples.expire()
-	f.customs.expire()
+	f.conventions.expire()
 	f.generation.Add(1)
 }
 
 // Changed makes the files in a folder be looked at again before they count as neighbours.
 func (f *Forms) Changed(dir string) {
 	f.changed.Add(dir, time.Now().UnixNano())
-	f.customs.expire()
+	f.conventions.expire()
 }
 
 // ChangedHere is like Changed, but spares the folders around dir a new look.
@@ -171,7 +171,7 @@ func (f *Forms) Prepare(path string, v Version, src io.ReaderAt) {
 	_, _ = f.Lookup(path, v, src) // whoever needs the file meets the error again
 }
 
-func (f *Forms) lookupSmall(r *Record, m *memory, src io.ReaderAt) (err error) {
+func (f *Forms) lookupSmall(r *Record, m *ledgerEntry, src io.ReaderAt) (err error) {
 	stored := borrow(r.Version.Size)
 	defer giveBack(stored)
 	recent := r.Version.Recent()

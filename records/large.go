@@ -15,24 +15,24 @@ type Packed interface {
 }
 
 // lookupLarge indexes a file, starting from its last record if it only grew.
-func (f *Forms) lookupLarge(r *Record, m *memory, src io.ReaderAt) (err error) {
+func (f *Forms) lookupLarge(r *Record, m *ledgerEntry, src io.ReaderAt) (err error) {
 	v := r.Version
 	packed, isPacked := src.(Packed)
 	if isPacked {
 		src = packed.Unchecked() // whoever reads the view meets any damage
 	}
-	var index *codec.Index // of the start of the file, in the form begun
-	var begun codec.Form
+	var index *codec.Index // of the start of the file, in indexedForm
+	var indexedForm codec.Form
 	old, ok := f.records.Peek(v.ID)
 	if ok && old.Version.Size > SmallFile && old.path == r.path && (f.appendedTo(old, v) || !old.Converted() || v.Size > grownSize) && old.continuesIn(v, src) {
 		seen := *old.seen
-		seen.version, r.seen, index, begun = v, &seen, old.index, old.Form
+		seen.version, r.seen, index, indexedForm = v, &seen, old.index, old.Form
 	} else {
-		ahead := f.measureAlong(r, m, src)
-		if r.seen, err = f.examine(r.path, v, ahead); err != nil {
+		reader := f.indexWhileReading(r, m, src)
+		if r.seen, err = f.examine(r.path, v, reader); err != nil {
 			return err
 		}
-		old, index, begun = nil, ahead.index, ahead.form
+		old, index, indexedForm = nil, reader.index, reader.form
 	}
 	if _, isSaved := m.savedForm(src, v.Size); old != nil && !isSaved && old.generation == r.generation {
 		r.Form, r.Basis, r.candidates, r.binary = old.Form, old.Basis, old.candidates, old.binary
@@ -47,7 +47,7 @@ func (f *Forms) lookupLarge(r *Record, m *memory, src io.ReaderAt) (err error) {
 	if r.Size = v.Size; !r.Converted() {
 		return nil
 	}
-	if index != nil && begun == r.Form {
+	if index != nil && indexedForm == r.Form {
 		r.index, err = index.Extend(src, v.Size)
 	} else {
 		r.index, err = r.Form.Measure(src, v.Size)

@@ -27,15 +27,15 @@ type listing struct {
 	root           bool // it has a .git entry
 }
 
-// kin names a folder's files in one language, or with any.
-type kin struct {
+// folderLanguage selects a folder's files in one language, or in anyLanguage.
+type folderLanguage struct {
 	dir, language string
 }
 
 const anyLanguage = "*"
 
-// witness is a text file that was examined for its neighbours' sake.
-type witness struct {
+// neighbour is a text file that was examined as evidence for the files around it.
+type neighbour struct {
 	path     string
 	evidence detect.Evidence
 	known    *codec.Encoding
@@ -43,9 +43,9 @@ type witness struct {
 
 // sample is what a bounded look at one folder found.
 type sample struct {
-	witnesses []witness // with text other than ASCII
-	endings   endingVotes
-	examined  int
+	neighbours []neighbour // with text other than ASCII
+	endings    endingVotes
+	examined   int
 }
 
 // endingVotes counts files by their line ending.
@@ -60,7 +60,7 @@ func (f *Forms) list(dir string) *listing {
 			}
 		}
 		recent := l.version.Recent()
-		entries, err := fs.ReadDir(f.fsys, dir) // an unreadable folder has no witnesses
+		entries, err := fs.ReadDir(f.fsys, dir) // an unreadable folder has no neighbours
 		if recent || err != nil {
 			l.version = Version{}
 		}
@@ -79,8 +79,8 @@ func (f *Forms) list(dir string) *listing {
 	})
 }
 
-// expectIn notices a small folder that has changed, by a file that its listing lacks.
-func (f *Forms) expectIn(name string) {
+// relistIfMissing marks a small folder as changed if its cached listing lacks the file at name.
+func (f *Forms) relistIfMissing(name string) {
 	const small = 1000
 	l := f.list(path.Dir(name))
 	if _, listed := slices.BinarySearch(l.files, path.Base(name)); !listed && len(l.files) < small {
@@ -100,7 +100,7 @@ func spread(n int, visit func(int) bool) {
 	}
 }
 
-func (f *Forms) sample(k kin, l *listing) *sample {
+func (f *Forms) sample(k folderLanguage, l *listing) *sample {
 	names := l.files
 	if k.language != anyLanguage {
 		names = l.byLanguage[k.language]
@@ -112,15 +112,15 @@ func (f *Forms) sample(k kin, l *listing) *sample {
 		s := &sample{}
 		spread(len(names), func(i int) bool {
 			s.examined++
-			f.addWitness(s, path.Join(k.dir, names[i]))
+			f.addNeighbour(s, path.Join(k.dir, names[i]))
 			// One more than wanted, as the file that asks may be among them.
-			return len(s.witnesses) <= wantedNeighbours && s.examined < filesPerFolder
+			return len(s.neighbours) <= wantedNeighbours && s.examined < filesPerFolder
 		})
 		return s
 	})
 }
 
-func (f *Forms) addWitness(s *sample, name string) {
+func (f *Forms) addNeighbour(s *sample, name string) {
 	file, err := f.fsys.Open(name)
 	if err != nil {
 		return
@@ -149,20 +149,20 @@ func (f *Forms) addWitness(s *sample, name string) {
 	if seen.evidence.ASCII() {
 		return
 	}
-	w := witness{name, seen.evidence, nil}
+	found := neighbour{name, seen.evidence, nil}
 	if declared := seen.declared.Encoding; declared != nil && !seen.evidence.ValidUTF8() && seen.evidence.Fits(declared) {
-		w.known = declared
+		found.known = declared
 	}
 	if m.pin != nil && !seen.evidence.Contradicts(m.pin) {
-		w.known = m.pin
+		found.known = m.pin
 	} else if form, ok := m.savedForm(src, v.Size); ok && form.Encoding != codec.ASCII && !form.Plain() {
-		w.known = form.Encoding
+		found.known = form.Encoding
 	}
-	s.witnesses = append(s.witnesses, w)
+	s.neighbours = append(s.neighbours, found)
 }
 
 // countsAsText reports whether a file is text without the help of its own neighbours.
-func (f *Forms) countsAsText(name string, e detect.Evidence, m *memory) bool {
+func (f *Forms) countsAsText(name string, e detect.Evidence, m *ledgerEntry) bool {
 	if m.pin != nil {
 		return m.pin != codec.Binary
 	}
@@ -171,7 +171,7 @@ func (f *Forms) countsAsText(name string, e detect.Evidence, m *memory) bool {
 }
 
 // outward visits the samples of the folders around dir, nearest first, until visit declines.
-func (f *Forms) outward(k kin, visit func(s *sample, distance int) bool) {
+func (f *Forms) outward(k folderLanguage, visit func(s *sample, distance int) bool) {
 	type step struct {
 		dir      string
 		distance int
@@ -189,7 +189,7 @@ func (f *Forms) outward(k kin, visit func(s *sample, distance int) bool) {
 		if l.root && !isAtOrAbove(at.dir, k.dir) {
 			continue // another project
 		}
-		s := f.sample(kin{at.dir, k.language}, l)
+		s := f.sample(folderLanguage{at.dir, k.language}, l)
 		if examined += s.examined; !visit(s, at.distance) {
 			return
 		}
@@ -212,11 +212,11 @@ func isAtOrAbove(dir, other string) bool { return dir == "." || Within(other, di
 func (f *Forms) neighbours(name, language string) []detect.Neighbour {
 	var found []detect.Neighbour
 	own := typeOf(name).language
-	f.outward(kin{path.Dir(name), language}, func(s *sample, distance int) bool {
-		for _, w := range s.witnesses {
-			if w.path != name && len(found) < wantedNeighbours {
+	f.outward(folderLanguage{path.Dir(name), language}, func(s *sample, distance int) bool {
+		for _, n := range s.neighbours {
+			if n.path != name && len(found) < wantedNeighbours {
 				found = append(found, detect.Neighbour{
-					Evidence: w.evidence, Distance: distance, SameLanguage: own != "" && typeOf(w.path).language == own, Known: w.known,
+					Evidence: n.evidence, Distance: distance, SameLanguage: own != "" && typeOf(n.path).language == own, Known: n.known,
 				})
 			}
 		}
@@ -230,15 +230,15 @@ func (f *Forms) Usual(path string) (*codec.Encoding, bool) {
 	return detect.Agree(f.neighbours(path, anyLanguage), f.options.Exclude)
 }
 
-// custom is what the files in one language around one folder have in common.
-type custom struct {
+// convention is what the files in one language around one folder have in common.
+type convention struct {
 	encoding  *codec.Encoding // nil if they do not agree
 	bom, crlf bool
 }
 
-func (f *Forms) customAround(name string) custom {
-	k := kin{path.Dir(name), typeOf(name).language}
-	return f.customs.get(k, f.changedAt(k.dir), func(custom) (c custom) {
+func (f *Forms) conventionAround(name string) convention {
+	k := folderLanguage{path.Dir(name), typeOf(name).language}
+	return f.conventions.get(k, f.changedAt(k.dir), func(convention) (c convention) {
 		// The nearest ring of folders that has any evidence decides.
 		const enough = 3
 		near := f.neighbours(path.Join(k.dir, extensionOf(name)), k.language)

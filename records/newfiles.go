@@ -70,7 +70,7 @@ func (f *Forms) ForNew(name string, head []byte) codec.Form {
 		return AsWritten
 	}
 	if f.followsNeighbours(name, form.Syntax) && !f.options.NewUTF8 && (!form.ruled || form.EOL == codec.Keep) {
-		c := f.customAround(name)
+		c := f.conventionAround(name)
 		if form.Encoding == nil || form.Encoding == c.encoding && !form.ruled { // a declaration says nothing of a BOM
 			form.Encoding, form.BOM = c.encoding, c.bom
 		}
@@ -113,7 +113,7 @@ func (f *Forms) ForEdit(name string, r *Record, text []byte) codec.Form {
 		return AsWritten
 	}
 	if form.Encoding == nil && f.followsNeighbours(name, form.Syntax) {
-		form.Encoding = cmp.Or(f.customAround(name).encoding, f.options.Encoding)
+		form.Encoding = cmp.Or(f.conventionAround(name).encoding, f.options.Encoding)
 	}
 	// The bytes that are there must stay as they are, which rules out UTF-16.
 	if enc := form.Encoding; enc == nil || enc.Unit() > 1 || enc.ReadOnly() {

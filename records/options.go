@@ -12,7 +12,7 @@ import (
 
 // Options are the user's choices that bear on forms.
 type Options struct {
-	// Encoding is taken where nothing stronger speaks and the bytes fit it.
+	// Encoding is the default for files with no BOM, pin, rule or declaration, if their bytes fit it.
 	Encoding *codec.Encoding `json:"encoding,omitempty"`
 	// Rules outrank .editorconfig and .gitattributes. A later one wins.
 	Rules   []Rule            `json:"rules,omitempty"`

@@ -93,8 +93,8 @@ func (l *ledger) goneLine(path string) string {
 	return fmt.Sprintf("gone %q\n", path)
 }
 
-// memory is what the ledger holds about one file.
-type memory struct {
+// ledgerEntry is what the ledger holds about one file.
+type ledgerEntry struct {
 	pin, folderPin *codec.Encoding
 	// saved has the forms recorded for the file's inode, then for its path.
 	saved [2]savedForms
@@ -102,7 +102,7 @@ type memory struct {
 	matched fingerprint
 }
 
-func (f *Forms) recall(path string, id ID) (m memory, err error) {
+func (f *Forms) recall(path string, id ID) (m ledgerEntry, err error) {
 	l := f.state.ledger
 	var pinEdits uint64
 	var damaged int
@@ -111,7 +111,7 @@ func (f *Forms) recall(path string, id ID) (m memory, err error) {
 		pinEdits = l.pinEdits
 		if len(l.pins)+len(l.saved) > 0 {
 			path = f.RealPath(path)
-			m = memory{pin: l.pins[l.pinnedAs(path)], folderPin: l.folderPin(path, f.ArchiveOf), saved: [2]savedForms{l.saved[l.byInode[inode{id.Ino, id.Birth}]], l.saved[path]}}
+			m = ledgerEntry{pin: l.pins[l.pinnedAs(path)], folderPin: l.folderPin(path, f.ArchiveOf), saved: [2]savedForms{l.saved[l.byInode[inode{id.Ino, id.Birth}]], l.saved[path]}}
 		}
 	})
 	if damaged > 0 {
@@ -128,7 +128,7 @@ func (f *Forms) recall(path string, id ID) (m memory, err error) {
 }
 
 // savedForm returns the form that this very content was saved in.
-func (m *memory) savedForm(content io.ReaderAt, size int64) (codec.Form, bool) {
+func (m *ledgerEntry) savedForm(content io.ReaderAt, size int64) (codec.Form, bool) {
 	if m.saved == [2]savedForms{} {
 		return codec.Form{}, false
 	}
@@ -146,7 +146,7 @@ func (m *memory) savedForm(content io.ReaderAt, size int64) (codec.Form, bool) {
 
 // keepFormInUse makes a path's earlier form its latest again if the file still has
 // that content. A second save that never reaches the source would push it out.
-func (f *Forms) keepFormInUse(name string, m *memory) {
+func (f *Forms) keepFormInUse(name string, m *ledgerEntry) {
 	forms := m.saved[1]
 	if forms[1].form.Encoding == nil || forms[1].print != m.matched || forms[0].print == m.matched {
 		return

@@ -9,10 +9,10 @@ import (
 	"github.com/utf8fs/utf8fs/codec/detect"
 )
 
-// A follower measures a file just behind the reader that examines it, while its
-// bytes are still in a cache. So a slow disk is read once, and a zip entry unpacked
+// An indexingReader builds a file's index just behind the reads that examine it, while
+// its bytes are still in a cache. So a slow disk is read once, and a zip entry unpacked
 // once, if the whole file has the form that its start has.
-type follower struct {
+type indexingReader struct {
 	src  io.ReaderAt
 	form codec.Form
 	step int64
@@ -24,14 +24,15 @@ type follower struct {
 // leastStep is a small part of what a zip's cache holds.
 const leastStep = 2 << 20
 
-func (f *Forms) measureAlong(r *Record, m *memory, src io.ReaderAt) *follower {
-	w := &follower{src: src}
+// indexWhileReading guesses the form from the file's start. lookupLarge drops the index if the guess was wrong.
+func (f *Forms) indexWhileReading(r *Record, m *ledgerEntry, src io.ReaderAt) *indexingReader {
+	ir := &indexingReader{src: src}
 	if r.Version.Size < 2*leastStep {
-		return w
+		return ir
 	}
 	head, err := ReadAll(src, SmallFile)
 	if err != nil {
-		return w // the reader meets it again
+		return ir // the reader meets it again
 	}
 	end := bytes.LastIndexByte(head, '\n') + 1
 	if end%2 == 1 && head[end] == 0 {
@@ -39,22 +40,22 @@ func (f *Forms) measureAlong(r *Record, m *memory, src io.ReaderAt) *follower {
 	}
 	trial := Record{Version: r.Version, path: r.path, seen: newExamined(r.path, r.Version, detect.Examine(head[:end]), head)}
 	if e := trial.Evidence(); e.ASCII() || e.Binary() || m.pin != nil && e.Contradicts(m.pin) {
-		return w
+		return ir
 	}
 	if f.decide(&trial, m, src); trial.Converted() {
 		// Each step copies the index, so their number is bounded.
-		w.form, w.step = trial.Form, max(leastStep, r.Version.Size/128)
-		w.index, _ = w.form.Measure(src, SmallFile)
+		ir.form, ir.step = trial.Form, max(leastStep, r.Version.Size/128)
+		ir.index, _ = ir.form.Measure(src, SmallFile)
 	}
-	return w
+	return ir
 }
 
-func (w *follower) ReadAt(p []byte, off int64) (int, error) {
-	if w.mu.TryLock() { // the other readers go on
-		if w.index != nil && off >= w.index.StoredSize()+w.step {
-			w.index, _ = w.index.Extend(w.src, off) // with none, the file is measured afterwards
+func (ir *indexingReader) ReadAt(p []byte, off int64) (int, error) {
+	if ir.mu.TryLock() { // the other readers go on
+		if ir.index != nil && off >= ir.index.StoredSize()+ir.step {
+			ir.index, _ = ir.index.Extend(ir.src, off) // with none, the file is measured afterwards
 		}
-		w.mu.Unlock()
+		ir.mu.Unlock()
 	}
-	return w.src.ReadAt(p, off)
+	return ir.src.ReadAt(p, off)
 }
