@@ -6,6 +6,7 @@ import (
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
 
+	"github.com/utf8fs/utf8fs/fusefs/caller"
 	"github.com/utf8fs/utf8fs/fusefs/internal/kcache"
 )
 
@@ -46,6 +47,9 @@ func (n *node) isAtEnd(r *kcache.Read, got int) bool {
 func (n *node) readAnew(r *kcache.Read, buf []byte, paged bool) (got int, err error) {
 	n.Lock()
 	defer n.Unlock()
+	if n.m.cache.NoOpen && !n.WasOpened() {
+		n.m.prefetch.Earn(n.m.callers.Identify(caller.PID(r.Thread)).Name) // as its open would have
+	}
 	if paged {
 		got, err = n.ReadPages(r, func() (int, error) { return n.ReadAt(buf, r.Offset) })
 	} else {
