@@ -40,21 +40,35 @@ type generator struct {
 	// r decides the content, and cuts only where runs are cut.
 	r, cuts *rand.Rand
 	last    int
+	// nesting is how deep notes, boxes and cells may still hold blocks of any kind.
+	nesting int
 }
 
-func generate(seed, cutSeed uint64) x.Document {
-	g := generator{r: rand.New(rand.NewPCG(seed, 1)), cuts: rand.New(rand.NewPCG(cutSeed, 2))}
+func generate(seed, cutSeed uint64) x.Document { return generateNested(seed, cutSeed, 0) }
+
+func generateNested(seed, cutSeed uint64, nesting int) x.Document {
+	g := generator{r: rand.New(rand.NewPCG(seed, 1)), cuts: rand.New(rand.NewPCG(cutSeed, 2)), nesting: nesting}
 	if g.r.IntN(6) > 0 {
 		g.Styles, g.Numbering = styles, numbering
 	}
 	if g.r.IntN(3) == 0 {
-		g.Header = x.P(g.text())
+		g.Header = g.inner()
 	}
 	for range 2 + g.r.IntN(10) {
 		g.Body += g.block()
 	}
 	g.Body += x.P(g.text())
 	return g.Document
+}
+
+// inner returns the blocks of a note, a box or a cell. lead starts their first plain paragraph.
+func (g *generator) inner(lead ...string) string {
+	if g.nesting == 0 {
+		return x.P(append(lead, g.text())...)
+	}
+	g.nesting--
+	defer func() { g.nesting++ }()
+	return g.block() + g.block()
 }
 
 func (g *generator) id() int {
@@ -108,15 +122,17 @@ func (g *generator) inline() string {
 	case 4, 5:
 		return fmt.Sprintf(`<w:bookmarkStart w:id="%d" w:name="b%[1]d"/>%s<w:bookmarkEnd w:id="%[1]d"/>`, id, g.text())
 	case 6:
-		g.Footnotes += fmt.Sprintf(`<w:footnote w:id="%d">%s</w:footnote>`, id, x.P(x.Run("<w:footnoteRef/>"), x.R(" "), g.text()))
+		blocks := g.inner(x.Run("<w:footnoteRef/>"), x.R(" "))
+		g.Footnotes += fmt.Sprintf(`<w:footnote w:id="%d">%s</w:footnote>`, id, blocks)
 		return x.Run(fmt.Sprintf(`<w:footnoteReference w:id="%d"/>`, id))
 	case 7:
-		g.Comments += fmt.Sprintf(`<w:comment w:id="%d" w:author="Earlier">%s</w:comment>`, id, x.P(g.text()))
+		blocks := g.inner()
+		g.Comments += fmt.Sprintf(`<w:comment w:id="%d" w:author="Earlier">%s</w:comment>`, id, blocks)
 		return fmt.Sprintf(`<w:commentRangeStart w:id="%d"/>%s<w:commentRangeEnd w:id="%[1]d"/><w:r><w:commentReference w:id="%[1]d"/></w:r>`, id, g.text())
 	case 8:
 		return x.Picture(id, pick(g.r, "", "a [dot]"))
 	case 9:
-		return x.Box(id, x.P(g.text()))
+		return x.Box(id, g.inner())
 	case 10:
 		return x.Control(x.Val("id", id), g.text())
 	case 11:
@@ -184,7 +200,7 @@ func (g *generator) table() string {
 		case 1:
 			return g.paragraph() + g.paragraph(x.InList(letters, 0))
 		case 2:
-			return x.Table(1, x.Row(x.P(g.text()))) + "<w:p/>"
+			return x.Table(1, x.Row(g.inner())) + "<w:p/>"
 		}
 		return x.P(g.text())
 	}

@@ -275,6 +275,17 @@ func checkOneWord(t *testing.T, before, after *element, old, word string) {
 	}
 }
 
+// One line that did not read back would stop every save of its document.
+func TestLawsHoldForAnyBlocksInNotesBoxesAndCells(t *testing.T) {
+	forEachSeed(t, func(t *testing.T, seed uint64, _ []byte) {
+		stored := generateNested(seed, seed, 2).Bytes()
+		text := strings.Replace(viewOf(t, stored), uniqueWord(t, stored, seed), "Seller", 1)
+		if got := viewOf(t, save(t, stored, text, docx.TrackOff)); essence(got) != essence(text) {
+			t.Error(difference(text, got))
+		}
+	})
+}
+
 func TestLawAllTextShows(t *testing.T) {
 	forEachSeed(t, func(t *testing.T, seed uint64, stored []byte) {
 		view, all := viewOf(t, stored), partsOf(t, stored)
