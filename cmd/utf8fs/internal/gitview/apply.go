@@ -122,7 +122,7 @@ func (t *translator) inWorkTree(p *patch, staged entries) (entries, error) {
 	}
 	var names strings.Builder
 	for name := range p.origins {
-		names.WriteString(t.storedName(name) + "\x00")
+		names.WriteString(t.s.forms.storedName(name) + "\x00")
 	}
 	if _, err := t.git(index, []byte(names.String()), "update-index", "--add", "--remove", "--replace", "-z", "--stdin"); err != nil {
 		return nil, err

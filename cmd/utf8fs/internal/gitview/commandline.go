@@ -17,6 +17,8 @@ type commandLine struct {
 	dir        string
 	subcommand string
 	args       []string
+	// typed are the last of args, which no alias has added, in the slice that git gets if it is handed the command.
+	typed []string
 }
 
 const valuedGlobals = "-C -c --git-dir --work-tree --namespace --super-prefix --config-env --attr-source"
@@ -24,6 +26,7 @@ const valuedGlobals = "-C -c --git-dir --work-tree --namespace --super-prefix --
 func parseCommandLine(args []string) *commandLine {
 	c := &commandLine{dir: "."}
 	c.take(args)
+	c.typed = c.args
 	return c
 }
 
@@ -55,14 +58,17 @@ func resolveIn(dir, path string) string {
 	return dir + "/" + path
 }
 
+// ask returns what a git with the same global options prints, or "" if it fails.
+func (c *commandLine) ask(git string, env []string, args ...string) string {
+	cmd := exec.Command(git, slices.Concat(c.global, args)...)
+	cmd.Dir, cmd.Env = c.dir, env
+	out, _ := cmd.Output()
+	return strings.TrimSuffix(string(out), "\n")
+}
+
 // expandAliases leaves alone an alias that runs a shell, and whatever git would refuse.
 func (c *commandLine) expandAliases(git string, env []string) (runsShell bool) {
-	ask := func(args ...string) string {
-		cmd := exec.Command(git, slices.Concat(c.global, args)...)
-		cmd.Dir, cmd.Env = c.dir, env
-		out, _ := cmd.Output() // then there is no such alias
-		return string(out)
-	}
+	ask := func(args ...string) string { return c.ask(git, env, args...) }
 	for seen := []string{""}; rowOf(c.subcommand) == nil && !listed(plainCommands, c.subcommand) && !slices.Contains(seen, c.subcommand); {
 		seen = append(seen, c.subcommand)
 		alias := ask("config", "--get", "alias."+c.subcommand)

@@ -23,7 +23,10 @@ func routePrompts(c *commandLine) error {
 	if anyListed(options, "-p --patch --interactive") || listed("add stage", c.subcommand) && anyListed(options, "-i -e --edit") {
 		return nil
 	}
-	return errAsItIs
+	if c.subcommand == "commit" {
+		return errRunsScripts
+	}
+	return errExact
 }
 
 // git's output is our pipe, which is no place for an editor. So its editor is a line of shell that

@@ -3,6 +3,7 @@ package gitview
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"iter"
@@ -11,8 +12,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/ui"
 )
@@ -28,25 +27,25 @@ type scratch struct {
 	indexes int
 }
 
-// scratchParent returns a place for temporary files, or "". A sandbox may have closed /tmp.
-func scratchParent() string {
-	for _, dir := range []string{os.TempDir(), "/dev/shm"} {
-		if unix.Access(dir, unix.W_OK) == nil {
-			return dir
-		}
+// otherTempDir is for a sandbox that has closed /tmp.
+func otherTempDir(git string, env []string, c *commandLine) string {
+	const shared = "/dev/shm"
+	if probe, err := os.MkdirTemp(shared, scratchName); err == nil && os.Remove(probe) == nil {
+		return shared
 	}
-	return ""
+	return cmp.Or(c.ask(git, env, "rev-parse", "--absolute-git-dir"), os.TempDir())
 }
+
+const scratchName = "utf8fs-git-"
 
 func (s *session) scratchFolder() (*scratch, error) {
 	if s.scratch != nil {
 		return s.scratch, nil
 	}
-	parent := scratchParent()
-	if parent == "" {
-		parent = s.line("rev-parse", "--absolute-git-dir")
+	dir, err := os.MkdirTemp("", scratchName)
+	if err != nil {
+		dir, err = os.MkdirTemp(otherTempDir(s.git, s.env, s.commandLine), scratchName)
 	}
-	dir, err := os.MkdirTemp(parent, "utf8fs-git-")
 	if err == nil {
 		dir, err = filepath.Abs(dir)
 	}

@@ -2,6 +2,7 @@ package gitview
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"os"
@@ -50,7 +51,8 @@ func openSession(git string, env []string, c *commandLine) *session {
 	if err != nil || s.top == "" {
 		return nil
 	}
-	if s.mount = w.Mounts.Containing(s.top); s.mount == nil {
+	// The mount may show only a part of the work tree.
+	if s.mount = cmp.Or(w.Mounts.Containing(s.top), w.Mounts.Containing(dir)); s.mount == nil {
 		return nil
 	}
 	if s.prefix, _ = filepath.Rel(s.top, dir); !filepath.IsLocal(s.prefix) {
@@ -161,10 +163,7 @@ func (s *session) output(cmd *exec.Cmd, input []byte) ([]byte, error) {
 }
 
 // line is the output of a git that prints one line, or "" if it fails.
-func (s *session) line(args ...string) string {
-	out, _ := s.here(args...).Output()
-	return strings.TrimSuffix(string(out), "\n")
-}
+func (s *session) line(args ...string) string { return s.ask(s.git, s.env, args...) }
 
 func isGitError(err error) bool {
 	_, is := errors.AsType[*gitError](err)

@@ -66,7 +66,7 @@ func (s *session) pathOfBlob(name string) string {
 // startsFileInMount reports whether standard output is an empty file of the mount.
 func (s *session) startsFileInMount() bool {
 	var out, top unix.Stat_t
-	if unix.Fstat(int(os.Stdout.Fd()), &out) != nil || unix.Stat(s.top, &top) != nil {
+	if unix.Fstat(int(os.Stdout.Fd()), &out) != nil || unix.Stat(s.mount.Dir, &top) != nil {
 		return false
 	}
 	return out.Dev == top.Dev && out.Mode&unix.S_IFMT == unix.S_IFREG && out.Size == 0

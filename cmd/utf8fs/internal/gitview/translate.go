@@ -12,7 +12,6 @@ import (
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/gitpatch"
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/ui"
 	"github.com/utf8fs/utf8fs/fusefs/save"
-	"github.com/utf8fs/utf8fs/fusefs/source"
 	"github.com/utf8fs/utf8fs/records"
 )
 
@@ -107,28 +106,12 @@ func (t *translator) paths(text []byte, reversed bool) (names []string, err erro
 	return names, err
 }
 
-// storedName returns the path of the file that a patch names, perhaps as the view spells it.
-func (t *translator) storedName(name string) string {
-	if source.ASCII(name) || !utf8.ValidString(name) {
-		return name
-	}
-	tree, err := t.s.forms.tree()
-	if err != nil {
-		return name
-	}
-	stored := "."
-	for part := range strings.SplitSeq(name, "/") {
-		stored = path.Join(stored, tree.Names(t.s.forms.inSource(stored)).Stored(part))
-	}
-	return stored
-}
-
 // touched returns those of the files that the patch names.
 func (t *translator) touched(p *patch, files entries) entries {
 	found := entries{}
 	for name := range p.origins {
-		if e, ok := files[t.storedName(name)]; ok {
-			found[t.storedName(name)] = e
+		if e, ok := files[t.s.forms.storedName(name)]; ok {
+			found[t.s.forms.storedName(name)] = e
 		}
 	}
 	return found
@@ -177,7 +160,7 @@ func (t *translator) translateOn(p *patch, before entries) (*change, error) {
 	}
 	named := entries{}
 	for name := range p.origins {
-		if e, ok := views[t.storedName(name)]; ok {
+		if e, ok := views[t.s.forms.storedName(name)]; ok {
 			named[name] = e
 		}
 	}
@@ -224,13 +207,13 @@ func (t *translator) encodeAll(p *patch, before, views, texts entries) (entries,
 	after, contents := entries{}, map[string][]byte{}
 	var refusals []error
 	for _, name := range slices.Sorted(maps.Keys(texts)) {
-		stored, text, origin := t.storedName(name), texts[name], p.origins[name]
-		old, existed := before[t.storedName(origin)]
+		stored, text, origin := t.s.forms.storedName(name), texts[name], p.origins[name]
+		old, existed := before[t.s.forms.storedName(origin)]
 		switch after[stored] = text; {
 		case existed && text.id == views[origin].id:
 			after[stored] = entry{text.mode, old.id}
 		case text.isRegular() && (existed && old.id != views[origin].id || !p.names(name, text)):
-			content, err := t.encodeFile(p.blobs[name], stored, text, t.storedName(origin), old)
+			content, err := t.encodeFile(p.blobs[name], stored, text, t.s.forms.storedName(origin), old)
 			contents[stored], refusals = content, append(refusals, err)
 		}
 	}
@@ -285,7 +268,7 @@ func (s *session) encode(name string, text []byte, origin string, stored []byte)
 		return encoded.Stored, nil
 	}
 	shown := tree.View(base.Path)
-	refusal := records.Explain(err, shown, path.Join(s.mount.Dir, shown), encoded.Form, candidates)
+	refusal := records.Explain(err, shown, path.Join(s.forms.place().Root, shown), encoded.Form, candidates)
 	refusal.Program = "git " + s.subcommand
 	_ = tree.Log.Write(refusal.Entry) // it is printed too, and a sandbox may have closed the log
 	return nil, refusal

@@ -23,6 +23,8 @@ import (
 	"strings"
 	"syscall"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/gitsetup"
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/ui"
 	"github.com/utf8fs/utf8fs/fusefs/source"
@@ -84,10 +86,11 @@ func Main(args []string) error {
 		return err
 	}
 	env := gitsetup.WithoutWrapper(os.Environ())
-	if dir := scratchParent(); dir != "" && dir != os.TempDir() {
-		env = append(withoutVariable(env, "TMPDIR"), "TMPDIR="+dir) // git needs one for textconv
+	c := parseCommandLine(args)
+	if unix.Access(os.TempDir(), unix.W_OK) != nil { // git needs it for textconv
+		env = append(withoutVariable(env, "TMPDIR"), "TMPDIR="+otherTempDir(git, env, c))
 	}
-	switch err := dispatch(git, env, parseCommandLine(args)); {
+	switch err := dispatch(git, env, c); {
 	case errors.Is(err, errExact):
 		env = gitsetup.WithoutTextconv(env)
 	case errors.Is(err, errRunsScripts):
@@ -102,6 +105,7 @@ func dispatch(git string, env []string, c *commandLine) error {
 	if runsShell := c.expandAliases(git, env); runsShell {
 		return errRunsScripts
 	}
+	c.respellPaths(git, env)
 	r := rowOf(c.subcommand)
 	if r == nil || c.has("--help") || slices.Equal(c.args, []string{"-h"}) {
 		return errAsItIs
@@ -110,11 +114,8 @@ func dispatch(git string, env []string, c *commandLine) error {
 	if r.route != nil {
 		route = r.route(c)
 	}
-	if errors.Is(route, errExact) {
+	if errors.Is(route, errExact) || errors.Is(route, errRunsScripts) {
 		return route
-	}
-	if route != nil && c.subcommand == "commit" {
-		return errRunsScripts
 	}
 	s := openSession(git, env, c)
 	switch {
