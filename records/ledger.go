@@ -68,6 +68,8 @@ type ledger struct {
 	pinEdits uint64
 	// damaged counts the lines that did not parse and are not in the log yet.
 	damaged int
+	// readOnly says that file could be opened only for reading.
+	readOnly bool
 }
 
 func (l *ledger) close() error {
@@ -121,6 +123,10 @@ func (l *ledger) reopen(flag int) error {
 	l.read, l.lines, l.pins, l.saved, l.byInode = 0, 0, nil, nil, nil
 	var err error
 	l.file, err = OpenPrivate(l.path, os.O_RDWR|os.O_APPEND|flag)
+	l.readOnly = flag == 0 && (errors.Is(err, unix.EROFS) || errors.Is(err, fs.ErrPermission)) // as in a sandbox
+	if l.readOnly {
+		l.file, err = OpenPrivate(l.path, os.O_RDONLY)
+	}
 	if flag == 0 && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ENOTDIR)) {
 		return nil // there is no state yet, or no place for it, as with HOME=/dev/null
 	}
@@ -270,7 +276,7 @@ func (l *ledger) append(text string) (gone bool, err error) {
 // lock opens the current file, tries for its lock, replays it, and returns its size.
 func (l *ledger) lock() (size int64, locked bool, err error) {
 	for {
-		if l.file == nil {
+		if l.file == nil || l.readOnly {
 			if err := l.reopen(os.O_CREATE); err != nil {
 				return 0, false, err
 			}
