@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -46,6 +47,9 @@ func (s *Setup) Environ(source string, o *control.Options) ([]string, error) {
 		}
 	}
 	env, err := s.linkWrapper()
+	if _, missing := os.Lstat(filepath.Join(source, ".git")); missing != nil && s.dir == source {
+		env = append(env, "GIT_DISCOVERY_ACROSS_FILESYSTEM=1") // or git would not look above the mount for the repository
+	}
 	return append(env,
 		parametersVariable+"="+strings.TrimSpace(os.Getenv(parametersVariable)+parameters+textconv),
 		textconvVariable+"="+os.Getenv(textconvVariable)+textconv,

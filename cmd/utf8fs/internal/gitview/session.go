@@ -20,6 +20,7 @@ import (
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/ui"
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/workspace"
 	"github.com/utf8fs/utf8fs/fusefs/control"
+	"github.com/utf8fs/utf8fs/records"
 )
 
 // session is one command line in a work tree that a mount shows.
@@ -46,13 +47,14 @@ func openSession(git string, env []string, c *commandLine) *session {
 	if err != nil {
 		return nil
 	}
-	s.top = s.findTop(dir)
 	w, err := workspace.New(&config.Flags{})
-	if err != nil || s.top == "" {
+	if err != nil {
 		return nil
 	}
+	s.mount = w.Mounts.Containing(dir)
+	s.top = s.findTop(dir)
 	// The mount may show only a part of the work tree.
-	if s.mount = cmp.Or(w.Mounts.Containing(s.top), w.Mounts.Containing(dir)); s.mount == nil {
+	if s.mount = cmp.Or(w.Mounts.Containing(s.top), s.mount); s.mount == nil || s.top == "" {
 		return nil
 	}
 	if s.prefix, _ = filepath.Rel(s.top, dir); !filepath.IsLocal(s.prefix) {
@@ -62,22 +64,22 @@ func openSession(git string, env []string, c *commandLine) *session {
 	return s
 }
 
-// findTop asks git only if the repository has been named, since starting git is much of a small command's time.
+// findTop asks git only where it must, since starting git is much of a small command's time.
 func (s *session) findTop(dir string) string {
-	if hasOption(s.global, "--git-dir --work-tree --bare") || os.Getenv("GIT_DIR")+os.Getenv("GIT_WORK_TREE") != "" {
-		out, err := s.here("rev-parse", "--absolute-git-dir", "--show-toplevel").Output()
-		gitDir, top, _ := strings.Cut(strings.TrimSuffix(string(out), "\n"), "\n")
-		if err == nil { // they must hold from the top too
-			s.global = append(s.global, "--git-dir="+gitDir, "--work-tree="+top)
-		}
-		return top
+	named := hasOption(s.global, "--git-dir --work-tree --bare") || os.Getenv("GIT_DIR")+os.Getenv("GIT_WORK_TREE") != ""
+	if !named && s.mount == nil {
+		return ""
 	}
-	for ; dir != "/"; dir = filepath.Dir(dir) {
+	for ; !named && dir != "/" && records.Within(dir, s.mount.Dir); dir = filepath.Dir(dir) {
 		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
 			return dir
 		}
 	}
-	return ""
+	gitDir, top, _ := strings.Cut(s.line("rev-parse", "--absolute-git-dir", "--show-toplevel"), "\n")
+	if named && top != "" { // they must hold from the top too
+		s.global = append(s.global, "--git-dir="+gitDir, "--work-tree="+top)
+	}
+	return top
 }
 
 // startedByBuild reports whether the program that runs git gets the stored bytes, and so expects them of git too.

@@ -56,7 +56,7 @@ func (f *forms) textOf(name string, stored []byte, namesForm bool) ([]byte, erro
 	if detect.Examine(stored).MayBeText() {
 		names := []string{name}
 		if !filepath.IsLocal(name) {
-			names = f.namesakes(filepath.Base(name))
+			names = f.namesakes(baseNameOf(name))
 		}
 		r, present, err := f.recordAmong(names, stored)
 		if err != nil {
@@ -73,6 +73,16 @@ func (f *forms) textOf(name string, stored []byte, namesForm bool) ([]byte, erro
 		return stored, nil
 	}
 	return fmt.Appendf(nil, "Binary file, %d bytes, xxh3 %016x\n", len(stored), xxh3.Hash(stored)), nil
+}
+
+// baseNameOf takes the temp file of a blob: git-blob-XXXXXX/NAME, or XXXXXX_NAME in older gits.
+func baseNameOf(temp string) string {
+	const random = len("XXXXXX")
+	dir, name := filepath.Split(temp)
+	if !strings.HasPrefix(filepath.Base(dir), "git-blob-") && strings.IndexByte(name, '_') == random {
+		return name[random+1:]
+	}
+	return name
 }
 
 // namesakes returns the paths that a blob with this base name may have had. There is always one.
