@@ -86,6 +86,7 @@ linters:
           files: ["**/records/**", "**/codec/format/**", "!$test"]
           allow:
             - github.com/utf8fs/utf8fs/codec
+            - github.com/utf8fs/utf8fs/records/internal
           deny:
             - {pkg: github.com/utf8fs/utf8fs/, desc: it needs only codec}
         codec:

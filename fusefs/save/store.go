@@ -404,7 +404,7 @@ func (d *Draft) encodeAddition(r *records.Record, text []byte) (e Encoded, err e
 		opened = nil
 	}
 	e.Result, err = d.encoder.format(form).Append(d.File(), r.Version.Size, opened, text)
-	e.Exact = e.Exact && !(r.ASCII() && r.Declares()) // the file's label may now read as UTF-8
+	e.Exact = e.Exact && (!r.ASCII() || !r.Declares()) // the file's label may now read as UTF-8
 	return e, err
 }
 
