@@ -15,7 +15,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/ui"
-	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/workspace"
+	"github.com/utf8fs/utf8fs/cmd/utf8fs/internal/worktrees"
 	"github.com/utf8fs/utf8fs/fusefs/control"
 )
 
@@ -75,7 +75,7 @@ func (s *Setup) write(source string, o *control.Options, inSource settings) erro
 func (s *Setup) includeKeys(source string) []string {
 	keys := []string{includeKey(s.dir + "/")}
 	// A linked worktree's repository lies outside the mount, and serves the other worktrees too.
-	if link := workspace.GitLink(source); filepath.IsAbs(link) {
+	if link := worktrees.GitLink(source); filepath.IsAbs(link) {
 		if filepath.Base(filepath.Dir(link)) == "worktrees" {
 			link = filepath.Dir(filepath.Dir(link))
 		}

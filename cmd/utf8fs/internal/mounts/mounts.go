@@ -59,7 +59,9 @@ func (m *Mount) Announce(path string) {
 	}
 	// The change stands even if nobody hears of it.
 	path = m.via + filepath.Join(m.Dir, rest)
-	_ = os.Chtimes(path, time.Time{}, time.Now())
+	if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {
+		_ = os.Chtimes(path, time.Time{}, info.ModTime()) // fsnotify_change takes the setting of that time alone for a write
+	}
 	if fd, err := unix.Open(path, unix.O_WRONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_CLOEXEC, 0); err == nil {
 		_ = unix.Close(fd)
 	}

@@ -64,7 +64,7 @@ func (j *Job) takeOver() error {
 		_, _ = io.Copy(io.Discard, client)
 		_ = unix.Kill(os.Getpid(), unix.SIGTERM)
 	}(os.Stdin)
-	os.Stdin = input //nolint:reassign // the commands read it as they do in any process
+	os.Stdin = input
 	ui.SetColour(j.Colour)
 	return nil
 }

@@ -24,7 +24,7 @@ func rootOf(path, stateDir string) string {
 			break
 		}
 		// A submodule's link is relative, and leads nowhere without the project around it.
-		if link := GitLink(dir); has(dir, ".svn") || has(dir, ".git") && (link == "" || filepath.IsAbs(link)) {
+		if link := worktrees.GitLink(dir); has(dir, ".svn") || has(dir, ".git") && (link == "" || filepath.IsAbs(link)) {
 			return dir
 		}
 	}
@@ -46,6 +46,3 @@ func has(dir, name string) bool {
 	_, err := os.Lstat(filepath.Join(dir, name))
 	return err == nil
 }
-
-// GitLink returns where the .git file of a linked worktree or a submodule leads, or "".
-func GitLink(dir string) string { return worktrees.GitLink(dir) }
