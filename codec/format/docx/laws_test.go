@@ -103,6 +103,7 @@ var (
 	leads    = regexp.MustCompile(`(?m)^[> ]*(- |\d+\. )?`)
 	// The definitions before a list that starts two levels deep are written after it.
 	deepList = regexp.MustCompile(`\n>? ?\n>? {4,}(-|\d+\.) `)
+	margins  = regexp.MustCompile(`(?m)^> ⟦(header|footer) \d+⟧\n(>.*\n)*`)
 	fillers  = regexp.MustCompile("(?m)^(```+|⟦(header|footer)⟧)?\n")
 )
 
@@ -110,6 +111,14 @@ var (
 func essence(view string) string {
 	view = leads.ReplaceAllString(computed.ReplaceAllString(view, "$1$2$3"), "")
 	return fillers.ReplaceAllString(strings.ReplaceAll(view, `\`, ""), "")
+}
+
+// essences also leaves out the headers and footers if one has lost all its text, since its pictures then do not show.
+func essences(view, written string) (_, _ string) {
+	if len(margins.FindAllString(view, -1)) < len(margins.FindAllString(written, -1)) {
+		view, written = margins.ReplaceAllString(view, ""), margins.ReplaceAllString(written, "")
+	}
+	return essence(view), essence(written)
 }
 
 func sameLines(a, b string, inAnyOrder bool) bool {
@@ -136,7 +145,7 @@ func try(t *testing.T, stored []byte, text string) (tr trial) {
 		if tr.errs[i] != nil {
 			continue
 		}
-		if got, want := essence(viewOf(t, result.Stored)), essence(text); !sameLines(got, want, deepList.MatchString(text)) {
+		if got, want := essences(viewOf(t, result.Stored), text); !sameLines(got, want, deepList.MatchString(text)) {
 			t.Errorf("tracked=%v: the view is not what was written:\n%s", i == 1, difference(want, got))
 		}
 		checkValid(t, stored, result.Stored)
