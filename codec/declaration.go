@@ -152,9 +152,10 @@ func Redeclare(s Syntax, text []byte, from, to *Encoding) ([]byte, error) {
 			spelled[d] = name
 		}
 		if old != name && (to != UTF8 || l.charset(text).Encoding != UTF8) {
-			edits = edits.and(replacement{l.span, name})
+			edits = append(edits, replacement{l.span, name})
 		}
 	}
+	slices.SortFunc(edits, func(a, b replacement) int { return a.lo - b.lo })
 	return edits.apply(text), nil
 }
 

@@ -42,8 +42,11 @@ func TestSplice(t *testing.T) {
 		"a moved line": {
 			files: justGBK, script: "sed -i '1{h;d};$G' f.c", want: wants{"f.c": inGBK(mounttest.Chinese).plus(euroLine)},
 		},
-		"new text has the codes of Windows": {
-			files: files{"f.c": duplicates.stored}, script: "echo 髙 >> f.c", want: wants{"f.c": duplicates.plus(sides{"髙\n", "\xfb\xfc\r\n"})},
+		"new text has the file's own codes": {
+			files: files{"f.c": duplicates.stored}, script: "echo 髙 >> f.c", want: wants{"f.c": duplicates.plus(sides{"髙\n", "\xee\xe0\r\n"})},
+		},
+		"or else those of Windows": {
+			files: files{"f.c": sjisFile.stored}, script: "echo 髙 >> f.c", want: wants{"f.c": sjisFile.plus(inSJIS("髙\n"))},
 		},
 		"an escape is its byte": {files: justGBK, script: `printf '\U0010feff\n' >> f.c`, want: wants{"f.c": gbkFile.plus(sides{"\U0010feff\n", "\xff\r\n"})}},
 		"text after a cut character": {
