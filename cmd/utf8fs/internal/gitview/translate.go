@@ -155,7 +155,7 @@ func (t *translator) translateOn(p *patch, before entries) (*change, error) {
 		return asGiven, nil
 	}
 	views := maps.Clone(before)
-	if err := t.showViews(views, t.s.forms.view); err != nil {
+	if err := t.showViews(views, t.s.forms.viewToEdit); err != nil {
 		return nil, err
 	}
 	named := entries{}
@@ -175,6 +175,15 @@ func (t *translator) translateOn(p *patch, before entries) (*change, error) {
 	}
 	after, err := t.encodeAll(p, before, named, texts)
 	return &change{before, after, literal != nil && maps.Equal(after, literal)}, err
+}
+
+// viewToEdit goes by the record that [session.encode] will use, so that the lines which a patch leaves keep their bytes.
+func (f *forms) viewToEdit(name string, stored []byte) ([]byte, error) {
+	r, err := f.record(name, stored)
+	if err != nil || r.Binary() {
+		return stored, err
+	}
+	return r.Form.Decode(stored), nil
 }
 
 // addsLegacy reports whether the patch adds lines that no view has.
