@@ -88,8 +88,8 @@ func (s *session) startedByBuild() bool {
 	return err == nil && answer.Gets == "stored"
 }
 
-// brokenPipe is the status of a git whose reader has gone.
-const brokenPipe = ui.Exit(128 + int(syscall.SIGPIPE))
+// errBrokenPipe is the status of a git whose reader has gone.
+const errBrokenPipe = ui.Exit(128 + int(syscall.SIGPIPE))
 
 func (s *session) run(handle handler) error {
 	s.signals = child.CatchSignals()
@@ -105,7 +105,7 @@ func (s *session) run(handle handler) error {
 	default:
 	}
 	if errors.Is(err, syscall.EPIPE) {
-		return brokenPipe
+		return errBrokenPipe
 	}
 	return err
 }
