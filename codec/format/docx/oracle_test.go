@@ -183,7 +183,7 @@ func resolve(e *element, judge func(revision *element) verdict) {
 		}
 	}
 	if e.children = kept; len(carried) > 0 {
-		e.children = append(kept, &element{name: "p", children: carried})
+		e.children = append(e.children, &element{name: "p", children: carried})
 	}
 }
 
