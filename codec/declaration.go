@@ -54,7 +54,7 @@ func (ls labels) with(k *kind, found []span) labels {
 
 // describesOutput reports whether label i is that of what the file's program writes.
 func (ls labels) describesOutput(i int) bool {
-	return ls[i].kind.role == ofOutput || ls[i].kind.role == ofFileIfFirst && i > 0
+	return ls[i].kind.role != ofFile && (ls[i].kind.role == ofOutput || i > 0)
 }
 
 // labels returns the labels at both ends of a whole text.
