@@ -135,8 +135,14 @@ func (i *inode) StoredSize() int64 { return i.file.Info().Size }
 func (i *inode) IsRegular() bool   { return i.file.IsRegular() }
 func (i *inode) HasDraft() bool    { return i.file.HasDraft() }
 
+// HasWriters leaves out those whose save was refused: the view has changed back without the kernel's knowledge.
 func (i *inode) HasWriters() bool {
 	writers, _ := i.file.Writers()
+	for _, h := range i.view.handles {
+		if writers > 0 && h.open.Writes() && h.open.Refused() {
+			writers--
+		}
+	}
 	return writers > 0
 }
 

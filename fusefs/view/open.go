@@ -49,6 +49,9 @@ func Writes(flags uint32) bool {
 // Writes reports whether the handle may change the file.
 func (h *Handle) Writes() bool { return h.writes }
 
+// Refused reports whether the handle's save has been, so that it can write no more.
+func (h *Handle) Refused() bool { return h.refused != nil }
+
 // GetsStored reports whether a program gets the stored bytes of this file.
 // Version control reads its commit message as the text that it is.
 func (f *File) GetsStored(who *caller.Program) bool {

@@ -90,7 +90,7 @@ func (n *Node) Resized(size int64) {
 	if n.reportedAt == 0 {
 		n.atLeast = size
 	}
-	if !n.overtaken {
+	if n.atLeast = min(n.atLeast, size); !n.overtaken {
 		n.reportedAt = Now()
 	}
 	if n.overtaken || n.dropping > 0 {
@@ -100,7 +100,7 @@ func (n *Node) Resized(size int64) {
 		n.former, n.lowered = n.believed(), Now()
 		n.short.uninform()
 	}
-	n.reported, n.atLeast = size, min(n.atLeast, size)
+	n.reported = size
 }
 
 // Wrote notes a write that ended at an offset, by which the kernel raises the size itself.
