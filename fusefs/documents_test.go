@@ -146,7 +146,7 @@ func TestDocumentSiblings(t *testing.T) {
 		},
 		"no text": {
 			files: files{"a.docx": string(docxtest.Encrypted())}, flags: []string{"--read-only"}, refusal: "encrypted",
-			script: "same $(stat -c %s a.docx.md) 0; fails_with Input/output 'cat a.docx.md'",
+			script: "same $(stat -c %s a.docx.md) 0; fails_with Input/output 'cat a.docx.md'; utf8fs log . | grep -q 'a.docx.md: the document is encrypted'",
 		},
 		"too large": {files: one, flags: []string{"--max-docx-bytes=100"}, script: "fails_with 'too large' 'cat a.docx.md'", refusal: records.TooLarge},
 	}

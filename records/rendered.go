@@ -3,6 +3,7 @@ package records
 import (
 	"errors"
 	"io"
+	"slices"
 	"syscall"
 
 	"github.com/utf8fs/utf8fs/codec"
@@ -38,6 +39,11 @@ func (r *Record) Refusal() error {
 		return u.refusal
 	}
 	return nil
+}
+
+// RefusesReading reports whether a refusal for this reason is that of a document which cannot be opened at all.
+func (r Reason) RefusesReading() bool {
+	return slices.Contains([]docx.Reason{docx.Encrypted, docx.LegacyDoc, docx.NotDocx}, docx.Reason(r))
 }
 
 // DocumentRefusal gives the refusal of a Word document its log entry and its errno. Any other error stays as it is.

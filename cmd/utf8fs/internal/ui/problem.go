@@ -103,7 +103,9 @@ func WriteEntry(w io.Writer, lead, indent string, e *records.Entry) {
 	what := e.Message
 	switch e.Event {
 	case records.Refused:
-		what = "save refused: " + what
+		if !e.Reason.RefusesReading() {
+			what = "save refused: " + what
+		}
 	case records.Folded, records.Normalized:
 		what = string(e.Event) + ": " + what
 	}
