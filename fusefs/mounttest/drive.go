@@ -13,8 +13,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/hanwen/go-fuse/v2/fs"   //nolint:depguard // this file system stands in for a source
-	"github.com/hanwen/go-fuse/v2/fuse" //nolint:depguard // this file system stands in for a source
+	"github.com/hanwen/go-fuse/v2/fs"
+	"github.com/hanwen/go-fuse/v2/fuse"
 )
 
 // driveNode is a file of a loopback that behaves as WSL2's /mnt/c is reported to. Names keep their case and
