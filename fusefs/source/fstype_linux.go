@@ -40,6 +40,8 @@ func fsType(dir *Handle) uint32 {
 	return magic
 }
 
+func isNineP(dir *Handle) bool { return fsType(dir) == unix.V9FS_MAGIC }
+
 // isLocal reports whether every change to a file system passes through this kernel.
 func isLocal(dir *Handle) bool {
 	const zfs = 0x2fc12fc1

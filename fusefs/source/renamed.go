@@ -10,14 +10,15 @@ import (
 )
 
 // Some 9p servers know an open file by the path that it was opened at: WSL2's for Windows drives,
-// and QEMU's. Once the file is renamed or removed it can still be read and written, but fstat gives ENOENT.
+// and QEMU's. Once the file is renamed or removed it can still be read and written, but fstat gives ENOENT,
+// or describes the file that has taken its name.
 
 // Stat describes the file.
 func (h *Handle) Stat() (Info, error) {
 	info, err := statAt(h.fd, "")
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if errors.Is(err, unix.ENOENT) && h.root != nil && h.last.IsRegular() {
+	if h.root != nil && h.last.IsRegular() && (errors.Is(err, unix.ENOENT) || err == nil && h.mayBeSuccessor(&info)) {
 		if info, err = h.reopenByName(); err != nil {
 			info, err = h.describeRemoved()
 		}
@@ -26,6 +27,15 @@ func (h *Handle) Stat() (Info, error) {
 		h.last = info
 	}
 	return info, err
+}
+
+// mayBeSuccessor reports whether what looks like a change may be another file, as h's has lost its name.
+func (h *Handle) mayBeSuccessor(info *Info) bool {
+	if !h.root.byPath || info.SameData(h.last.Version) {
+		return false
+	}
+	path, _ := os.Readlink(h.selfPath())
+	return strings.HasSuffix(path, " (deleted)")
 }
 
 // reopenByName puts a descriptor from the file's present name, which the kernel knows, in the place of h's.

@@ -18,6 +18,8 @@ type Root struct {
 	dir *Handle
 	// foreign is set once a file has turned out to be another user's.
 	foreign atomic.Bool
+	// byPath says that the server of the file system knows open files by their paths.
+	byPath bool
 }
 
 var _ Tree = (*Root)(nil)
@@ -29,7 +31,7 @@ func OpenRoot(path string) (*Root, error) {
 		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
 	}
 	noteTimestamps(dir)
-	return &Root{dir: dir}, nil
+	return &Root{dir: dir, byPath: isNineP(dir)}, nil
 }
 
 // Close releases the root.

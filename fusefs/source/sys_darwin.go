@@ -24,6 +24,8 @@ func (r *Root) open(path string, flags int) (*Handle, error) { return r.walk(pat
 // noteTimestamps has nothing to find: macOS does not promise exact versions.
 func noteTimestamps(*Handle) {}
 
+func isNineP(*Handle) bool { return false }
+
 func startsMount(int, string) bool { return false }
 
 // statAt describes name in dir, or dir itself for "".
