@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"math/bits"
 	"os"
 	"path/filepath"
@@ -155,7 +156,10 @@ func (s *State) AddTrace(key TraceKey, t *Trace) error {
 }
 
 // Traces returns those under a key, oldest first.
-func (s *State) Traces(key TraceKey) (traces []Trace) {
+func (s *State) Traces(key TraceKey) []Trace { return s.LastTraces(key, math.MaxInt) }
+
+// LastTraces is like Traces, and spares reading all but the latest few. A temp file's path can have hundreds.
+func (s *State) LastTraces(key TraceKey, most int) (traces []Trace) {
 	f, err := OpenPrivate(s.bucket(key), os.O_RDONLY)
 	if err != nil {
 		return nil
@@ -165,16 +169,20 @@ func (s *State) Traces(key TraceKey) (traces []Trace) {
 	bucket, start := borrow(size), key.lineStart()
 	defer giveBack(bucket)
 	n, _ := f.ReadAt(*bucket, 0)
-	for rest := (*bucket)[:n]; ; {
-		var found bool
-		if _, rest, found = bytes.Cut(rest, start); !found {
-			return traces
-		}
+	var lines [][]byte
+	for _, rest, found := bytes.Cut((*bucket)[:n], start); found; _, rest, found = bytes.Cut(rest, start) {
 		line, _, _ := bytes.Cut(rest, []byte{'\n'})
+		lines = append(lines, line)
+	}
+	for _, line := range slices.Backward(lines) {
 		if t, ok := parseTrace(string(line)); ok {
-			traces = append(traces, t)
+			if traces = append(traces, t); len(traces) == most {
+				break
+			}
 		}
 	}
+	slices.Reverse(traces)
+	return traces
 }
 
 // stillCounts returns the test for a compaction, which meets the latest traces first.
@@ -249,8 +257,11 @@ type PathEvent struct {
 }
 
 // Events returns what has happened at a real path, oldest first.
-func (s *State) Events(path string) (events []PathEvent) {
-	for _, t := range s.Traces(FileKey(path)) {
+func (s *State) Events(path string) []PathEvent { return s.LastEvents(path, math.MaxInt) }
+
+// LastEvents is like Events, with only the latest few of the files that were there.
+func (s *State) LastEvents(path string, most int) (events []PathEvent) {
+	for _, t := range s.LastTraces(FileKey(path), most) {
 		if t.Path == path {
 			events = append(events, PathEvent{t, false})
 		}

@@ -83,7 +83,7 @@ func (o *Origins) AtPath(name string) (*Earlier, error) {
 	if e != nil || records.InRepository(name) {
 		return e, nil
 	}
-	events := o.src.State.Events(o.real(name))
+	events := o.src.State.LastEvents(o.real(name), 2) // the last decides, with how its file had come
 	for i, event := range slices.Backward(events) {
 		switch {
 		case event.WithFolder && (event.Kind == records.Came || o.cameLater(&event.Trace)):

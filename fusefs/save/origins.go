@@ -259,7 +259,7 @@ func (r *Removal) Cancel() {
 // Clear says that a path has nothing to pass on.
 func (o *Origins) Clear(name string) {
 	o.dropUnwritten(name)
-	traces := o.src.State.Traces(records.FileKey(o.real(name)))
+	traces := o.src.State.LastTraces(records.FileKey(o.real(name)), 1)
 	if len(traces) > 0 && traces[len(traces)-1].Kind != records.Cleared {
 		_ = o.trace(name, records.Trace{Kind: records.Cleared}) // failing that, an older form is passed on
 	}
