@@ -2,6 +2,7 @@ package fusefs_test
 
 import (
 	"os"
+	"syscall"
 	"testing"
 
 	"github.com/utf8fs/utf8fs/codec/format/docx/docxtest"
@@ -64,7 +65,11 @@ func TestListingOpensNoArchive(t *testing.T) {
 	if notices := tree.Log(records.Notice); len(notices) > 0 {
 		t.Fatalf("it was opened: %+v", notices)
 	}
-	runChecked(tree, tree.Dir, "fails_with Input/output 'ls bad.zip.d'; refused 'ls bad.zip.d'")
+	runChecked(tree, tree.Dir, "fails_with Input/output 'ls bad.zip.d'")
+	dir, err := os.Open(tree.In("bad.zip.d"))
+	if wantErrno(t, "opening it", err, syscall.EIO); err == nil {
+		mounttest.Must(t, dir.Close())
+	}
 	if notices := tree.Log(records.Notice); len(notices) != 1 || notices[0].Path != "bad.zip" {
 		t.Errorf("the log has %+v", notices)
 	}

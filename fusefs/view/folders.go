@@ -69,6 +69,11 @@ func openDir(f *File) (*source.Handle, error) {
 
 // CanList returns the error that listing a folder would meet.
 func (*FS) CanList(f *File) error {
+	// An archive that cannot be opened must fail here: rg repeats a failed read of a folder for ever.
+	if f.sibling == source.ArchiveFolder {
+		_, err := at(f, f.tree.List)
+		return err
+	}
 	dir, err := openDir(f)
 	if dir != nil {
 		return dir.Close()
