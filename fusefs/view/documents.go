@@ -263,9 +263,8 @@ func (fs *FS) put(t *taken, to Name, who *caller.Program) error {
 		if err != nil {
 			return err
 		}
-		if t.born != 0 && fs.changedSince(f, t.born) {
-			f.behindAt, err = 0, f.Refuse(source.ErrConflict, who)
-			fs.own.Add(f.info.ID, f.info.Mtime) // having been told, the user may insist
+		if t.born != 0 && fs.takeConflict(f, t.born) {
+			err = f.Refuse(source.ErrConflict, who)
 		} else if err = h.Truncate(0); err == nil {
 			err = write(h)
 		}

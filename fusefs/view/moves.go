@@ -158,9 +158,8 @@ func (m *move) store(plan *save.Move, r *refusal) error {
 		return err
 	}
 	f.begin(d)
-	if made := f.rare.made; err == nil && made != nil && m.old != nil && m.old.record.Converted() && f.tree.fs.changedSince(m.old, made.born) {
-		m.old.behindAt, err = 0, source.ErrConflict
-		f.tree.fs.own.Add(m.old.info.ID, m.old.info.Mtime) // having been told, the user may insist
+	if made := f.rare.made; err == nil && made != nil && m.old != nil && m.old.record.Converted() && f.tree.fs.takeConflict(m.old, made.born) {
+		err = source.ErrConflict
 	}
 	if err == nil {
 		err = f.store(save.Rename)

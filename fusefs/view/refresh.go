@@ -126,10 +126,16 @@ func (f *File) takeInOwn() {
 	f.takeIn(info, true)
 }
 
-// changedSince reports whether f got new content behind the mount after a time by the source's clock.
-func (fs *FS) changedSince(f *File, time int64) bool {
+// takeConflict reports whether f got new content behind the mount after a time by the
+// source's clock. It does so once: having been told, the user may insist.
+func (fs *FS) takeConflict(f *File, time int64) bool {
 	own, _ := fs.own.Get(f.info.ID)
-	return f.behindAt > time || own != f.info.Mtime && f.info.Ctime > time && max(f.info.Mtime, f.info.Birth) > time
+	changed := f.behindAt > time || own != f.info.Mtime && f.info.Ctime > time && max(f.info.Mtime, f.info.Birth) > time
+	if changed {
+		f.behindAt = 0
+		fs.own.Add(f.info.ID, f.info.Mtime)
+	}
+	return changed
 }
 
 // Measure brings the record of a regular file up to its refreshed state, unless the view shows a draft.
