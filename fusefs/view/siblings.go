@@ -16,7 +16,8 @@ import (
 // A sibling is a File like any other, whose state is that of its owner in the
 // source. Programs take it for a file of its own, and remove or rename both. So
 // its name can be absent for a while though its owner is there, and can linger
-// though its owner has gone. Neither decides any stored byte.
+// though its owner has gone. It is also absent just after a real file has left the
+// name, so that an editor which removes that file and writes it anew makes a real one.
 
 // siblingTime is how long a removed sibling stays away, and a former one's name lingers.
 const siblingTime = 5 * time.Second
